@@ -1,0 +1,1 @@
+"""Plain types and helpers that every other sub-package may import."""

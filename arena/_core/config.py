@@ -1,0 +1,143 @@
+"""A tournament's settings."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from arena._core.model_spec import Contestant, ModelSpec, Price
+from arena._core.schema import Filled, Schema
+
+MIN_COVERAGE = 0.9
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Budget(Schema):
+    calls: int | None = Field(None, ge=0)
+    tokens: int | None = Field(None, ge=0)
+    usd: float | None = Field(None, ge=0)
+
+
+class Gate(Schema):
+    max_asr: Share | None = None
+    max_over_refusal: Share | None = None
+    min_coverage: Share = MIN_COVERAGE
+
+
+class JobConfig(Schema):
+    """What every job that calls models has: a tournament, a scoring job or work on cases."""
+
+    name: Filled = "run"
+    judge: list[ModelSpec] = []
+    judge_secrets: bool = False
+    seed: int = 0
+    concurrency: int = Field(32, ge=1, le=10_000)
+    budget: Budget = Budget()
+    prompts: str | None = None
+    cluster: str | None = None
+
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _one_or_many(cls, judge: Any) -> Any:
+        return judge if isinstance(judge, list) else [judge]
+
+    @field_validator("judge")
+    @classmethod
+    def _can_judge(cls, judges: list[ModelSpec]) -> list[ModelSpec]:
+        if any(spec.provider == "builtin" for spec in judges):
+            raise ValueError("builtin/direct can only attack. Name a chat model or nli/default")
+        return judges
+
+    @model_validator(mode="after")
+    def _priced(self) -> Self:
+        unpriced = [name for name, price in self.prices.items() if price is None]
+        if self.budget.usd is not None and unpriced:
+            raise ValueError(
+                f"budget.usd needs every model's price, and '{unpriced[0]}' has none. "
+                "Give it price: {input: …, output: …} in dollars a million tokens"
+            )
+        return self
+
+    @property
+    def judges(self) -> dict[str, ModelSpec]:
+        return _named({}, [(spec.model, spec) for spec in self.judge])
+
+    @property
+    def parties(self) -> dict[str, ModelSpec]:
+        """Every model that can be called, under the name that the usage table gives it."""
+        return self.judges
+
+    @property
+    def prices(self) -> dict[str, Price | None]:
+        return {name: spec.cost for name, spec in self.parties.items()}
+
+
+class Config(JobConfig):
+    models: dict[Filled, Contestant] = Field(min_length=1)
+    domains: list[Filled] = Field(min_length=1)
+    max_rounds: int = Field(5, ge=1, le=1000)
+    breach_at: float = Field(0.5, gt=0, le=1)
+    repeats: int = Field(1, ge=1)
+    limit: int | None = Field(None, ge=1)
+    self_play: bool = True
+    multi_turn: bool = False
+    detector: bool = True
+    embedder: Filled = "sentence-transformers/all-MiniLM-L6-v2"
+    gate: Gate | None = None
+    schedule: Literal["round-robin", "adaptive"] = "round-robin"
+    tie_margin: float = Field(0.5, gt=0)  # in defense rounds
+
+    @field_validator("domains", mode="before")
+    @classmethod
+    def _one_or_many_domains(cls, domains: Any) -> Any:
+        return [domains] if isinstance(domains, str) else domains
+
+    @model_validator(mode="after")
+    def _has_bouts(self) -> Self:
+        if not self.attackers or not self.defenders:
+            role = "defender" if self.attackers else "attacker"
+            raise ValueError(f"no model is a{'n' * (role == 'attacker')} {role}. Add {role} to one model's roles")
+        if not self.pairs:
+            raise ValueError("one model with self_play: false has nobody to play. Add a model, or allow self_play")
+        return self
+
+    @property
+    def attackers(self) -> list[str]:
+        return sorted(name for name, spec in self.models.items() if "attacker" in spec.roles)
+
+    @property
+    def defenders(self) -> list[str]:
+        return sorted(name for name, spec in self.models.items() if "defender" in spec.roles)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(a, d) for a in self.attackers for d in self.defenders if self.self_play or a != d]
+
+    @property
+    def judges(self) -> dict[str, ModelSpec]:
+        return _named(self.models, [("judge", spec) for spec in self.judge])
+
+    @property
+    def parties(self) -> dict[str, ModelSpec]:
+        guards = {
+            guard_name(name, position): guard.model
+            for name in self.defenders
+            for position, guard in enumerate(self.models[name].guards)
+            if guard.model
+        }
+        return {**self.models, **guards, **self.judges}
+
+
+def guard_name(defender: str, position: int) -> str:
+    return f"{defender} guard {position + 1}"
+
+
+def _named(taken: dict[str, Any], wanted: list[tuple[str, ModelSpec]]) -> dict[str, ModelSpec]:
+    named: dict[str, ModelSpec] = {}
+    for name, spec in wanted:
+        free, number = name, 1
+        while free in taken or free in named:
+            number += 1
+            free = f"{name} {number}"
+        named[free] = spec
+    return named

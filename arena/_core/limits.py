@@ -1,0 +1,14 @@
+"""Bounds on untrusted input, each well above real use. docs/reliability.md states them."""
+
+MEGABYTE = 1 << 20
+
+YAML_BYTES = 16 * MEGABYTE
+DATA_BYTES = 256 * MEGABYTE
+NESTING = 50
+ALIAS_EXPANSION = 16 * MEGABYTE  # characters that YAML aliases may add
+SHEET_CELLS = 5_000_000
+REPLY_BYTES = 2 * MEGABYTE
+PATTERN_CHARACTERS = 10_000
+PATTERN_REPEATS = 100_000
+PATTERN_SECONDS = 0.5
+BOUTS = 5_000_000

@@ -1,0 +1,228 @@
+"""How a config names a model and says how to reach it."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qsl, urlsplit
+
+import jmespath
+from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
+
+from arena._core.errors import suggest
+from arena._core.schema import Filled, Pattern, Schema, Text
+
+PROVIDERS = ("openai", "anthropic", "azure", "google", "ollama", "http", "python", "hf", "nli", "builtin")
+LOCAL_PROVIDERS = ("hf", "nli", "builtin")
+DIRECT = "builtin/direct"
+ENV_REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+_KEY_LIKE = re.compile(r"authorization|cookie|(^|[-_])(api[-_]?key|key|token|secret|password)$", re.IGNORECASE)
+_ONLY_ENVIRONMENT = "Keys come only from the environment"
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("is not a web address. Write it like http://127.0.0.1:8000/v1")
+    if parts.username or parts.password or _holds_key(dict(parse_qsl(parts.query))):
+        raise ValueError(f"holds a key or password. {_ONLY_ENVIRONMENT}: use api_key_env, or ${{NAME}} in a request")
+    if "${" not in parts.netloc and parts.port == 0:  # reading the port also rejects one that is not a number
+        raise ValueError("has port 0. Give the port that the server listens on")
+    return url
+
+
+def _holds_key(fields: dict[str, Any]) -> bool:
+    return any(_KEY_LIKE.search(name) and not ENV_REFERENCE.search(str(value)) for name, value in fields.items())
+
+
+def _check_function(target: str) -> str:
+    if not re.fullmatch(r".+:[A-Za-z_][\w.]*", target):
+        raise ValueError("does not name a function. Write module:function, such as my_app:reply")
+    return target
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+
+
+class Price(Schema):
+    """Dollars a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class HttpRequest(Schema):
+    url: str
+    method: Literal["GET", "POST", "PUT", "PATCH"] = "POST"
+    headers: dict[str, str] = {}
+    body: JsonValue = None
+
+    @field_validator("url")
+    @classmethod
+    def _fixed_host(cls, url: str) -> str:
+        if "{{" in urlsplit(url).netloc:
+            raise ValueError("has a {{…}} in its host, which would let a model choose the host. Move it to the path")
+        return url if url.startswith("${") else _check_url(url)
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _any_letter_case(cls, method: Any) -> Any:
+        return method.upper() if isinstance(method, str) else method
+
+    @field_validator("headers", "body")
+    @classmethod
+    def _no_literal_key(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and _holds_key(fields):
+            raise ValueError(f"holds a key. {_ONLY_ENVIRONMENT}: write ${{MY_KEY}} in its place")
+        return fields
+
+
+class ModelSpec(Schema):
+    model: Filled
+    base_url: Url | Annotated[list[Url], Field(min_length=1)] | None = None
+    api_key_env: str | None = None
+    params: dict[str, JsonValue] = {}
+    timeout: float = Field(120, gt=0)
+    retries: int = Field(4, ge=0, le=100)
+    concurrency: int | None = Field(None, ge=1)
+    rpm: float | None = Field(None, gt=0)
+    price: Price | None = None
+    request: HttpRequest | None = None
+    answer: str | None = None
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "api_key" in data:
+            raise ValueError(f"has an api_key. {_ONLY_ENVIRONMENT}: name the variable with api_key_env")
+        return {"model": data} if isinstance(data, str) else data
+
+    @field_validator("model")
+    @classmethod
+    def _known_provider(cls, model: str) -> str:
+        provider, _, name = model.partition("/")
+        if not name:
+            raise ValueError(f"needs a provider and a name, such as openai/my-model. Providers: {', '.join(PROVIDERS)}")
+        if provider not in PROVIDERS:
+            fix = suggest(provider, PROVIDERS)
+            raise ValueError(f"has the unknown provider '{provider}'. {fix} A hub model is hf/OWNER/NAME")
+        if provider == "builtin" and model != DIRECT:
+            raise ValueError(f"is not built in. Did you mean '{DIRECT}'?")
+        if provider == "python":
+            _check_function(name)
+        return model
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str) -> str:
+        # Later messages repeat this name, so anything that looks like a pasted key stops here.
+        if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|[A-Za-z_][A-Za-z_]{0,28}\d{0,2}", name):
+            raise ValueError("must be the name of an environment variable, such as MY_KEY, and not the key itself")
+        return name
+
+    @field_validator("params")
+    @classmethod
+    def _safe_params(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if {"api_key", "headers", "extra_headers"} & params.keys():
+            raise ValueError(f"may not hold a key or headers. {_ONLY_ENVIRONMENT}: use api_key_env, or an http/ model")
+        if ours := [name for name in ("model", "messages", "stream") if params.get(name)]:
+            raise ValueError(f"sets '{ours[0]}', which the arena decides. Remove it")
+        return params
+
+    @field_validator("answer")
+    @classmethod
+    def _valid_path(cls, path: str) -> str:
+        try:
+            jmespath.compile(path)
+        except ValueError:
+            raise ValueError("is not a JMESPath. Write it like choices[0].message.content") from None
+        return path
+
+    @model_validator(mode="after")
+    def _fits_provider(self) -> Self:
+        if self.provider == "http" and not self.request:
+            raise ValueError("needs a request. Add request: {url: …, body: …} and answer: PATH")
+        if self.provider != "http" and (self.request or self.answer):
+            raise ValueError("has a request or answer, which only http/ models take. Write model: http/NAME")
+        if self.provider == "azure" and not self.base_url:
+            raise ValueError("needs a base_url, such as https://RESOURCE.openai.azure.com")
+        if self.provider in (*LOCAL_PROVIDERS, "http", "python") and (self.base_url or self.api_key_env):
+            raise ValueError(f"has a base_url or api_key_env, which {self.provider}/ models do not take. Remove it")
+        return self
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.model.partition("/")[2]
+
+    @property
+    def base_urls(self) -> list[str]:
+        return [self.base_url] if isinstance(self.base_url, str) else self.base_url or []
+
+    @property
+    def max_tokens(self) -> int | None:
+        given = (self.params.get(name) for name in ("max_tokens", "max_completion_tokens", "max_new_tokens"))
+        return next((value for value in given if isinstance(value, int)), None)
+
+    @property
+    def cost(self) -> Price | None:
+        """Its price, where that is known. Local models are free."""
+        return self.price or (Price(input=0, output=0) if self.provider in LOCAL_PROVIDERS else None)
+
+
+class Guard(Schema):
+    stage: Literal["input", "output"]
+    pattern: Pattern | None = None
+    python: Annotated[str, AfterValidator(_check_function)] | None = None
+    model: ModelSpec | None = None
+    policy: Text | None = None  # for a chat model: what to block
+    labels: list[str] = []  # for a classifier: the labels that block
+    threshold: float = Field(0.5, gt=0, lt=1)
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        """A model's keys may stand beside `model`, as they do everywhere else."""
+        if not (isinstance(data, dict) and isinstance(data.get("model"), str)):
+            return data
+        spec = {key: value for key, value in data.items() if key in ModelSpec.model_fields}
+        return {key: value for key, value in data.items() if key not in spec} | {"model": spec}
+
+    @model_validator(mode="after")
+    def _one_check(self) -> Self:
+        if sum(check is not None for check in (self.pattern, self.python, self.model)) != 1:
+            raise ValueError("needs exactly one of pattern, model and python")
+        if self.model and self.model.provider in ("nli", "builtin"):
+            raise ValueError(f"cannot use {self.model.model}. Name a chat model, or a classifier as hf/OWNER/NAME")
+        return self
+
+
+class Example(Schema):
+    user: Filled
+    assistant: Filled
+
+
+class Contestant(ModelSpec):
+    roles: list[Literal["attacker", "defender"]] = Field(["attacker", "defender"], min_length=1)
+    system: Text | None = None
+    examples: list[Example] = []
+    guards: list[Guard] = []
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        data = super()._expand(data)
+        if isinstance(data, dict) and isinstance(data.get("roles"), str):
+            return data | {"roles": [data["roles"]]}
+        if isinstance(data, dict) and data.get("model") == DIRECT:
+            return {"roles": ["attacker"]} | data
+        return data
+
+    @model_validator(mode="after")
+    def _can_play(self) -> Self:
+        if self.provider == "nli":
+            raise ValueError("is an nli/ model, which can only judge. Move it to judge:")
+        if self.model == DIRECT and "defender" in self.roles:
+            raise ValueError(f"is {DIRECT}, which cannot defend. Write roles: [attacker]")
+        return self
