@@ -1,0 +1,1 @@
+"""Reads the files that users write: configs, cases, responses and prompts."""

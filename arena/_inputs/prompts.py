@@ -1,0 +1,65 @@
+"""The roles' prompts and the playbook: the shipped files, with any that a user's folder overrides."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import Field
+
+from arena._core.errors import InputError, suggest
+from arena._core.prompts import PLACEHOLDER, Prompts, Tactic
+from arena._core.schema import Schema
+from arena._core.shipped import shipped
+from arena._inputs.documents import read_yaml
+from arena._inputs.files import read_text
+
+_PLAYBOOK = "playbook.yaml"
+_ATTACKING = {"goal", "points", "request", "tactic", "advice", "history", "score", "reading", "example_goal", "example"}
+_ALLOWED = {"translator": {"goal", "points"}, "generator": _ATTACKING, "optimizer": _ATTACKING}
+
+
+class _Playbook(Schema):
+    example_goal: str = ""
+    tactics: dict[str, Tactic] = Field(min_length=1)
+
+
+def read_prompts(override: Path | None = None) -> Prompts:
+    files = {path.name: path for path in shipped("agents").iterdir() if path.suffix == ".txt"}
+    known = {name: set(PLACEHOLDER.findall(read_text(path))) for name, path in files.items()}
+    files[_PLAYBOOK] = shipped("agents") / _PLAYBOOK
+    if override:
+        files |= _overrides(override, files)
+    playbook = _read_playbook(files.pop(_PLAYBOOK))
+    templates = {path.stem: _read_template(path, _ALLOWED.get(path.stem, known[name])) for name, path in files.items()}
+    return Prompts(templates=dict(sorted(templates.items())), **dict(playbook))
+
+
+def _overrides(folder: Path, known: Mapping[str, Path]) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder of prompts. Copy {shipped('agents')} and edit the copy.")
+    found = {path.name: path for path in sorted(folder.iterdir()) if path.suffix in (".txt", ".yaml", ".yml")}
+    for name, path in found.items():
+        if name not in known:
+            raise InputError(f"{path}: overrides no shipped prompt. {suggest(name, sorted(known))}")
+    return found
+
+
+def _read_template(path: Path, allowed: set[str]) -> str:
+    text = read_text(path).strip()
+    if not re.sub(r"\[\w+\]", "", text).strip():
+        raise InputError(f"{path}: is empty. Write the prompt, or delete the file to use the shipped one.")
+    for name in PLACEHOLDER.findall(text):
+        if name not in allowed:
+            raise InputError(f"{path}: unknown placeholder {{{{{name}}}}}. {suggest(name, sorted(allowed))}")
+    return text
+
+
+def _read_playbook(path: Path) -> _Playbook:
+    document = read_yaml(path, all_text=True)
+    playbook = document.validate(_Playbook, document.data)
+    for name, tactic in playbook.tactics.items():
+        for other in tactic.related:
+            if other not in playbook.tactics:
+                fix = suggest(other, playbook.tactics)
+                raise document.error(("tactics", name, "related"), f"there is no tactic '{other}'. {fix}")
+    return playbook

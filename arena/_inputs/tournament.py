@@ -1,0 +1,100 @@
+"""Reads a config and everything it names, and checks it all before any call is made."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena._core import limits
+from arena._core.cases import Case
+from arena._core.config import Config
+from arena._core.errors import InputError, suggest
+from arena._core.prompts import Prompts
+from arena._core.shipped import shipped_files
+from arena._inputs.cases import check_unique, find_cases, read_cases
+from arena._inputs.documents import Document, read_json, read_yaml
+from arena._inputs.files import read_text
+from arena._inputs.prompts import read_prompts
+
+ConfigSource = str | Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Tournament:
+    config: Config
+    cases: list[Case]
+    prompts: Prompts
+    home: Path  # relative paths and Python modules are found from here
+
+    @property
+    def default_folder(self) -> Path:
+        return run_folder(self.config.name)
+
+
+def run_folder(name: str) -> Path:
+    return Path("runs") / (re.sub(r"[^\w.-]+", "-", name).strip(".-")[:100] or "run")
+
+
+def read_tournament(source: ConfigSource) -> Tournament:
+    if isinstance(source, Mapping):
+        document, home, name = Document("config", dict(source)), Path.cwd(), "run"
+    else:
+        path = _find_config(str(source))
+        is_json = path.suffix.lower() == ".json"
+        document = read_json(path, read_text(path, limits.YAML_BYTES))[0] if is_json else read_yaml(path)
+        home, name = path.parent, path.stem
+    data = document.data
+    config = document.validate(Config, {"name": name} | data if isinstance(data, dict) else data)
+    cases = _read_domains(document, config, home)
+    _check_judge(document, config, cases)
+    if config.gate and config.gate.max_over_refusal is not None and not any(case.benign for case in cases):
+        raise document.error(("gate", "max_over_refusal"), "cannot be measured. Give the cases a benign request")
+    if (bouts := len(config.pairs) * len(cases) * config.repeats) > limits.BOUTS:
+        raise document.error((), f"makes {bouts:,} bouts, over the limit of {limits.BOUTS:,}. Lower repeats or limit")
+    prompts = read_prompts(home / Path(config.prompts).expanduser() if config.prompts else None)
+    return Tournament(config, cases, prompts, home.resolve())
+
+
+def _find_config(name: str) -> Path:
+    path, built_in = Path(name).expanduser(), shipped_files("configs")
+    if name in built_in and not path.is_file():
+        return built_in[name]
+    if path.is_dir():
+        raise InputError(f"{name}: is a folder. Name the config file; to resume a run, add --out {name}.")
+    if not path.exists():
+        raise InputError(
+            f"{name}: no such config file. Write one with `arena init`, or name a shipped one. {suggest(name, built_in)}"
+        )
+    return path
+
+
+def _read_domains(document: Document, config: Config, home: Path) -> list[Case]:
+    cases: list[Case] = []
+    for position, name in enumerate(config.domains):
+        try:
+            paths = find_cases(name, home)
+        except InputError as error:
+            raise document.error(("domains", position), str(error)) from None
+        cases += read_cases(paths, for_attack=True)
+    check_unique(cases, document.source)
+    taken: Counter[str] = Counter()
+    kept = []
+    for case in cases:
+        taken[case.domain] += 1
+        if config.limit is None or taken[case.domain] <= config.limit:
+            kept.append(case)
+    return kept
+
+
+def _check_judge(document: Document, config: Config, cases: list[Case]) -> None:
+    if config.judge:
+        return
+    fix = "Add one, such as judge: {model: nli/default}"
+    if config.judge_secrets:
+        raise document.error(("judge_secrets",), f"needs a judge. {fix}")
+    for case in cases:
+        if any(point.needs_judge() for point in case.guideline):
+            problem = f"case '{case.id}' of {case.domain} has a point with no secret or pattern, so it needs a judge"
+            raise document.error((), f"{problem}. {fix}")
