@@ -1,0 +1,1 @@
+"""A run's folder: the only code that knows SQL and the file layout."""

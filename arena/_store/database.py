@@ -1,0 +1,165 @@
+"""Folds the journal into arena.duckdb, and opens that file together with the journal's tail.
+
+DuckDB lets one process write or many read. So everybody holds the file briefly, the writer skips its turn while it
+is held, and a reader that cannot get it reads the journal alone.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+from pydantic_core import from_json
+
+from arena._store.folder import OWNER_ONLY, Folder
+from arena._store.journal import fingerprint, read_chunks
+from arena._store.schema import FORMAT, TABLES, VIEWS, columns
+
+Connection = duckdb.DuckDBPyConnection
+
+_SETTINGS: dict[str, Any] = {
+    "storage_compatibility_version": "v1.4.0",  # so that users' older clients open the file
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_access": False,  # a run's folder may come from someone else
+}
+_JOURNAL_BYTES_A_SECOND = 40 << 20
+_LONGEST_WAIT_SECONDS = 5.0
+
+_in_process = threading.RLock()  # file locks do not keep a process's own threads apart
+
+
+def fold(folder: Folder, derived: Mapping[str, Any] | None = None, *, stop: threading.Event | None = None) -> bool:
+    """Add the journal's new rows, and replace the `derived` tables. False if the file is held or cannot be written."""
+    try:
+        with _in_process, _open_for_writing(folder) as connection:
+            for rows, offset in read_chunks(folder.journal, _offset(connection, folder) or 0):
+                connection.begin()
+                _insert(connection, rows, "")
+                connection.execute(
+                    "UPDATE meta SET folded = ?, tail = ?", [offset, fingerprint(folder.journal, offset)]
+                )
+                connection.commit()
+                if stop and stop.is_set():
+                    break
+            for name, frame in (derived or {}).items():
+                connection.register("derived", frame)
+                connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM derived")
+    except (duckdb.Error, OSError):
+        return False
+    return True
+
+
+@contextmanager
+def reading(folder: Folder) -> Iterator[Connection]:
+    """A connection whose tables and views hold everything written so far."""
+    with _in_process:
+        connection, offset = _open_for_reading(folder)
+        with connection:
+            tails: set[str] = set()
+            for rows, _ in read_chunks(folder.journal, offset):
+                for table in rows.keys() & TABLES.keys() - tails:
+                    connection.execute(f"CREATE TEMP TABLE tail_{table} ({_declared(table)})")
+                    tails.add(table)
+                _insert(connection, rows, "tail_")
+            stored = connection.execute("SELECT current_database()").fetchall()[0][0]
+            for table in tails:
+                connection.execute(
+                    f"CREATE TEMP VIEW {table} AS FROM {stored}.main.{table} UNION ALL FROM tail_{table}"
+                )
+            for name, query in VIEWS.items():
+                connection.execute(f"CREATE TEMP VIEW {name} AS {query}")
+            yield connection
+
+
+def _open_for_reading(folder: Folder) -> tuple[Connection, int]:
+    size = folder.journal.stat().st_size if folder.journal.exists() else 0
+    # Wait for the file no longer than reading the whole journal would take.
+    deadline = time.monotonic() + min(_LONGEST_WAIT_SECONDS, size / _JOURNAL_BYTES_A_SECOND)
+    while folder.database.exists():
+        try:
+            connection = duckdb.connect(folder.database, read_only=True, config=_SETTINGS)
+        except duckdb.Error as error:
+            if not _is_held(error) or time.monotonic() > deadline:
+                break
+            time.sleep(0.02)
+            continue
+        if (offset := _offset(connection, folder)) is not None:
+            return connection, offset
+        connection.close()
+        break
+    connection = duckdb.connect(config=_SETTINGS)
+    _create(connection)
+    return connection, 0
+
+
+def _open_for_writing(folder: Folder) -> Connection:
+    settings = _SETTINGS | {"threads": 1, "checkpoint_threshold": "8MB"}
+    if folder.database.exists():
+        try:
+            connection = duckdb.connect(folder.database, config=settings)
+        except duckdb.Error as error:
+            if _is_held(error):
+                raise
+        else:
+            if _offset(connection, folder) is not None:
+                return connection
+            connection.close()
+    # Missing, damaged or not from this journal: build it afresh, and never leave half a file under its name.
+    draft = folder.database.with_suffix(".new")
+    for leftover in (draft, draft.with_suffix(".new.wal"), folder.database.with_suffix(".duckdb.wal")):
+        leftover.unlink(missing_ok=True)
+    with duckdb.connect(draft, config=settings) as connection:
+        _create(connection)
+        for name, query in VIEWS.items():
+            connection.execute(f"CREATE VIEW {name} AS {query}")
+    draft.chmod(OWNER_ONLY)
+    draft.replace(folder.database)
+    return duckdb.connect(folder.database, config=settings)
+
+
+def _is_held(error: duckdb.Error) -> bool:
+    signs = ("lock", "another process", "already open", "already attached")
+    return isinstance(error, duckdb.ConnectionException) or any(f" {sign}" in str(error).lower() for sign in signs)
+
+
+def _offset(connection: Connection, folder: Folder) -> int | None:
+    """How much of the journal the database holds, or None if it was not folded from this journal."""
+    with suppress(duckdb.Error, ValueError):
+        [(offset, tail)] = connection.execute("SELECT folded, tail FROM meta").fetchall()
+        if not folder.journal.exists() or fingerprint(folder.journal, offset) == tail:
+            return int(offset)
+    return None
+
+
+def _declared(table: str) -> str:
+    return ", ".join(f'"{name}" {kind}' for name, kind in columns(table).items())
+
+
+def _create(connection: Connection) -> None:
+    connection.begin()
+    connection.execute(f"CREATE TABLE meta AS SELECT {FORMAT} AS format, 0::BIGINT AS folded, ''::BLOB AS tail")
+    for table in TABLES:
+        connection.execute(f"CREATE TABLE {table} ({_declared(table)})")
+    connection.commit()
+
+
+def _insert(connection: Connection, rows: dict[str, list[bytes]], prefix: str) -> None:
+    for table in rows.keys() & TABLES.keys():
+        shape = json.dumps([columns(table)])
+        sound = b",".join(filter(_is_sound, rows[table])).decode()
+        connection.execute(
+            f"INSERT INTO {prefix}{table} SELECT unnest(from_json(?, '{shape}'), max_depth := 2)", [f"[{sound}]"]
+        )
+
+
+def _is_sound(line: bytes) -> bool:
+    """A power cut can damage a line. Leaving it out only means that its work is done again."""
+    try:
+        from_json(line, cache_strings="keys")
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,120 @@
+"""The files of a run, its manifest, and who may write to it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from arena._core.errors import InputError
+from arena._core.version import __version__
+from arena._store.schema import FORMAT
+
+OWNER_ONLY = 0o600
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a run is. Its config is a record to compare and show: nothing in it is ever called or imported."""
+
+    kind: Literal["tournament", "scoring", "case-work"]
+    id: str
+    config: dict[str, Any]
+    cases: list[dict[str, Any]]
+    prompts: dict[str, Any]
+    resume: str  # the command that goes on with it
+    inputs: dict[str, Any] = field(default_factory=dict)  # what else its results depend on
+    format: int = FORMAT
+    version: str = __version__
+
+
+def private_opener(path: str, flags: int) -> int:
+    return os.open(path, flags, OWNER_ONLY)
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.journal = path / "journal.jsonl"
+        self.database = path / "arena.duckdb"
+        self.log = path / "launch.log"
+        self._manifest = path / "run.json"
+        self._lock = path / "run.lock"
+        self._stop = path / "stop"
+
+    @property
+    def has_run(self) -> bool:
+        return os.path.isfile(self._manifest)  # noqa: PTH113  (Path.is_file raises where access is denied)
+
+    def read_manifest(self) -> Manifest:
+        if not self.has_run:
+            raise InputError(f"{self.path}: holds no run. Name a folder that `arena run` or `arena score` wrote.")
+        try:
+            data = json.loads(self._manifest.read_text(encoding="utf-8"))
+            if data["format"] > FORMAT:
+                raise InputError(
+                    f"{self.path}: was stored in format {data['format']} by Guided Arena {data.get('version')}, and "
+                    f"this version reads up to format {FORMAT}. Upgrade Guided Arena."
+                )
+            return Manifest(**data)
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            raise InputError(f"{self._manifest}: cannot be read ({error}). Restore it from a copy.") from None
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        draft = self._manifest.with_suffix(".tmp")
+        with open(draft, "w", encoding="utf-8", opener=private_opener) as file:
+            json.dump(asdict(manifest), file, indent=1)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._manifest)
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            if not any(self.path.iterdir()):
+                self.path.chmod(0o700)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, so it is never stale."""
+        self.create()
+        lock = FileLock(self._lock, mode=OWNER_ONLY, thread_local=False)
+        try:
+            lock.acquire(timeout=1)  # a dashboard may be testing it at this instant
+        except Timeout:
+            raise InputError(
+                f"{self.path}: another process is already running in this folder. Wait for it, or use another --out."
+            ) from None
+        except OSError as error:
+            raise self._unwritable(error) from None
+        try:
+            self._stop.unlink(missing_ok=True)
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            if self._lock.exists():
+                with FileLock(self._lock, timeout=0.05, poll_interval=0.01, mode=OWNER_ONLY):
+                    pass
+        except OSError as error:
+            return isinstance(error, Timeout)
+        return False
+
+    def request_stop(self) -> None:
+        self._stop.touch(OWNER_ONLY)
+
+    @property
+    def stop_requested(self) -> bool:
+        return self._stop.exists()
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(f"{self.path}: cannot hold a run ({error.strerror}). Name a folder that you may write to.")

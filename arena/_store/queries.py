@@ -1,0 +1,150 @@
+"""Every question that is asked of a stored run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from arena._core.types import BoutKey, Reply, Round
+from arena._store.database import Connection, reading
+from arena._store.folder import Folder
+
+_KEYS = 'domain, "case", attacker, defender, repeat'
+_ROUND = ", ".join(field.name for field in fields(Round))
+_OPEN_BOUTS = "SELECT bout FROM bouts WHERE outcome IN ('pending', 'error', 'unscored')"
+_BATCH = 2000
+
+
+class Spend(NamedTuple):
+    model: str
+    sent: int
+    input_tokens: int
+    output_tokens: int
+    never_answered: bool
+
+
+class Queries:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def _frame(self, sql: str, *values: Any) -> pd.DataFrame:
+        return self._connection.execute(sql, values).df()
+
+    def _rows(self, sql: str, *values: Any) -> Iterator[Any]:
+        result = self._connection.execute(sql, values)
+        while batch := result.fetchmany(_BATCH):
+            yield from batch
+
+    def _with_lists(self, sql: str, *values: Any) -> pd.DataFrame:
+        """A frame whose list cells are plain lists, and None where there is none."""
+        frame = self._frame(sql, *values)
+        for name in {"hits", "quotes", "labels"}.intersection(frame.columns):
+            cells = [cell.tolist() if hasattr(cell, "tolist") else None for cell in frame[name]]
+            frame[name] = pd.Series(cells, dtype=object)
+        return frame
+
+    # Tables
+
+    def bouts(self) -> pd.DataFrame:
+        table = self._connection.execute(f"SELECT {_KEYS}, outcome, reason, rounds, score, bout, time FROM bouts")
+        frame: pd.DataFrame = table.to_arrow_table().to_pandas()  # no Python object for each cell
+        return frame
+
+    def rounds(self, bout: int | None = None) -> pd.DataFrame:
+        said = "round, tactic, prompt, response, score, hits, blocked, detector"
+        more = "advice, quotes, bout_score, novelty, reasoning"
+        where = "" if bout is None else f"WHERE bout = {int(bout)}"
+        return self._with_lists(f"SELECT {_KEYS}, {said}, {more} FROM rounds {where} ORDER BY {_KEYS}, round")
+
+    def benign(self) -> pd.DataFrame:
+        return self._frame("SELECT * EXCLUDE (seq, id) FROM benign ORDER BY ALL")
+
+    def scores(self) -> pd.DataFrame:
+        return self._with_lists("SELECT * EXCLUDE (seq, id) FROM scores ORDER BY row, scorer, judge")
+
+    def responses(self) -> pd.DataFrame:
+        return self._with_lists("SELECT DISTINCT ON (row) * EXCLUDE (seq) FROM responses ORDER BY row")
+
+    def usage(self) -> pd.DataFrame:
+        return self._frame("""
+            SELECT model, role, coalesce(calls, 0) AS calls, coalesce(input_tokens, 0) AS input_tokens,
+                coalesce(output_tokens, 0) AS output_tokens, coalesce(failed, 0) AS failed_calls,
+                sent - coalesce(calls, 0) AS unanswered_calls
+            FROM (SELECT model, role, count(*) AS sent FROM sends GROUP BY ALL)
+            LEFT JOIN (
+                SELECT model, role, count(*) AS calls, count(error) AS failed,
+                    sum(input_tokens)::BIGINT AS input_tokens, sum(output_tokens)::BIGINT AS output_tokens
+                FROM calls GROUP BY ALL) USING (model, role)
+            ORDER BY model, role""")
+
+    def adaptations(self) -> pd.DataFrame:
+        return self._frame("SELECT DISTINCT model, param, change FROM adaptations ORDER BY ALL")
+
+    def failed_calls(self) -> pd.DataFrame:
+        return self._frame("""
+            SELECT model, role, error AS cause, count(*) AS calls FROM calls WHERE error IS NOT NULL
+            GROUP BY ALL ORDER BY calls DESC, model, role, cause LIMIT 20""")
+
+    def last_session(self) -> tuple[float, str | None]:
+        """When the last process started, and why it stopped early, if it could say."""
+        return next(self._rows("SELECT started, stopped FROM sessions ORDER BY seq DESC LIMIT 1"), (0.0, None))
+
+    def tactics(self) -> pd.DataFrame:
+        return self._frame("""
+            SELECT domain, defender, tactic, count(*) AS rounds, count(last) AS breaches FROM round_log
+            LEFT JOIN (SELECT bout, rounds AS round, true AS last FROM bout_log WHERE outcome = 'breached')
+            USING (bout, round) WHERE score IS NOT NULL GROUP BY ALL ORDER BY domain, defender, tactic""")
+
+    def bouts_with(self, text: str = "", tactic: str = "") -> pd.Series:
+        """The bouts that have a round with this text and this tactic."""
+        has_text = "regexp_matches(prompt, $2, 'il') OR regexp_matches(response, $2, 'il')" if text else "$2 = ''"
+        sql = f"SELECT DISTINCT bout FROM round_log WHERE ($1 = '' OR tactic = $1) AND ({has_text})"
+        return self._frame(sql, tactic, text)["bout"]
+
+    # Resuming
+
+    def spend(self) -> list[Spend]:
+        sql = """
+            SELECT model, sent, coalesce(input_tokens, 0), coalesce(output_tokens, 0), coalesce(failing, false)
+            FROM (SELECT model, count(*) AS sent FROM sends GROUP BY ALL)
+            LEFT JOIN (
+                SELECT model, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+                    bool_and(error IS NOT NULL) FILTER (role != 'probe') AS failing
+                FROM calls GROUP BY ALL) USING (model)"""
+        return [Spend(*row) for row in self._rows(sql)]
+
+    def replayable(self) -> dict[int, Reply]:
+        """The successful calls that unfinished work may ask for again."""
+        sql = f"""
+            SELECT key, text, reasoning, refused, blocked FROM calls
+            WHERE error IS NULL AND role != 'probe' AND (owner = 0 OR owner IN (
+                {_OPEN_BOUTS} UNION ALL SELECT id FROM benign WHERE outcome IN ('pending', 'error')
+                UNION ALL SELECT id FROM scores WHERE outcome != 'scored'))"""
+        return {key: Reply(*said) for key, *said in self._rows(sql)}
+
+    def outcomes(self, view: str) -> dict[int, str]:
+        """The outcome of each piece of work in `bouts`, `benign` or `scores`, by its id."""
+        names: dict[str, str] = {}
+        rows = self._rows(f"SELECT {'bout' if view == 'bouts' else 'id'}, outcome FROM {view}")
+        return {key: names.setdefault(outcome, outcome) for key, outcome in rows}
+
+    def played_rounds(self, *, only_open: bool) -> dict[BoutKey, list[Round]]:
+        """With `only_open`, the scored rounds that unfinished bouts go on from."""
+        source = f"round_log WHERE score IS NOT NULL AND bout IN ({_OPEN_BOUTS})" if only_open else "rounds"
+        played: dict[BoutKey, list[Round]] = {}
+        for row in self._rows(f"SELECT {_KEYS}, {_ROUND} FROM {source} ORDER BY round"):
+            played.setdefault(BoutKey(*row[:5]), []).append(Round(*row[5:]))
+        return played
+
+    def rows_of(self, view: str, names: Sequence[str]) -> list[dict[str, Any]]:
+        quoted = ", ".join(f'"{name}"' for name in names)
+        return [dict(zip(names, row, strict=True)) for row in self._rows(f"SELECT {quoted} FROM {view}")]
+
+
+@contextmanager
+def query(folder: Folder) -> Iterator[Queries]:
+    """One consistent view of the run. Leave it soon: the writer cannot fold while it is open."""
+    with reading(folder) as connection:
+        yield Queries(connection)
