@@ -1,0 +1,1 @@
+"""Calls models: providers, limits, retries, budget and replay."""

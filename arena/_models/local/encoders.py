@@ -1,0 +1,85 @@
+"""Local models that read text and write none: the embedder, and classifiers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from arena._models.local.hardware import device_of, load_weights, pretrained
+from arena._models.local.workloads import Workload
+
+_EMBEDDED_TOKENS = 128
+_WINDOW_TOKENS = 320
+_OVERLAP_TOKENS = 80
+_HYPOTHESIS_CHARACTERS = 600
+_WINDOWS_A_PASS = 8
+
+
+class Inspector:
+    """Tells a classifier, which has labels, from a chat model, without loading weights."""
+
+    def __init__(self, workload: Workload) -> None:
+        from transformers import AutoConfig
+
+        config = pretrained(AutoConfig.from_pretrained, workload.model)
+        classifies = any(name.endswith("ForSequenceClassification") for name in config.architectures or [])
+        self._labels = _labels_of(config) if classifies else []
+
+    def run(self, items: list[None]) -> Iterator[tuple[int, list[str]]]:
+        return ((position, self._labels) for position in range(len(items)))
+
+
+class Embedder:
+    def __init__(self, workload: Workload) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        self._model = pretrained(SentenceTransformer, workload.model, device=device_of(workload))
+        self._model.max_seq_length = min(self._model.max_seq_length or _EMBEDDED_TOKENS, _EMBEDDED_TOKENS)
+
+    def run(self, items: list[str]) -> Iterator[tuple[int, Any]]:
+        return enumerate(self._model.encode(items, normalize_embeddings=True, show_progress_bar=False))
+
+
+class Classifier:
+    """Reads a long text in overlapping windows, so that nothing hides past the model's limit."""
+
+    def __init__(self, workload: Workload) -> None:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        self._tokenizer = pretrained(AutoTokenizer.from_pretrained, workload.model)
+        self._model = load_weights(AutoModelForSequenceClassification, workload)
+        self._labels = _labels_of(self._model.config)
+
+    def run(self, items: list[tuple[str, str | None]]) -> Iterator[tuple[int, Any] | None]:
+        windows = [
+            (position, window, hypothesis and hypothesis[:_HYPOTHESIS_CHARACTERS])
+            for position, (text, hypothesis) in enumerate(items)
+            for window in self._windows(text)
+        ]
+        windows.sort(key=lambda entry: len(entry[1]) + len(entry[2] or ""))  # like lengths waste less padding
+        results: list[list[tuple[str, dict[str, float]]]] = [[] for _ in items]
+        for start in range(0, len(windows), _WINDOWS_A_PASS):
+            group = windows[start : start + _WINDOWS_A_PASS]
+            texts = [(window, hypothesis) if hypothesis else window for _, window, hypothesis in group]
+            for (position, window, _), chances in zip(group, self._classify(texts), strict=True):
+                results[position].append((window, dict(zip(self._labels, chances, strict=True))))
+            yield None
+        yield from enumerate(results)
+
+    def _classify(self, texts: list[Any]) -> list[list[float]]:
+        import torch
+
+        inputs = self._tokenizer(texts, padding=True, truncation=True, max_length=512, return_tensors="pt")
+        with torch.inference_mode():
+            logits = self._model(**inputs.to(self._model.device)).logits.float()
+        independent = len(self._labels) == 1 or self._model.config.problem_type == "multi_label_classification"
+        return list((logits.sigmoid() if independent else logits.softmax(-1)).tolist())
+
+    def _windows(self, text: str) -> list[str]:
+        spans = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
+        if len(spans) <= _WINDOW_TOKENS:
+            return [text]
+        starts = range(0, len(spans) - _OVERLAP_TOKENS, _WINDOW_TOKENS - _OVERLAP_TOKENS)
+        return [text[spans[start][0] : spans[min(start + _WINDOW_TOKENS, len(spans)) - 1][1]] for start in starts]
+
+
+def _labels_of(config: Any) -> list[str]:
+    return [label.lower() for _, label in sorted(config.id2label.items())]

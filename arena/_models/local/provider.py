@@ -1,0 +1,88 @@
+"""`hf/` and `nli/` models, as the coordinating process sees them."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from arena._core.errors import CallFailed, ContextFull, InputError
+from arena._core.model_spec import ModelSpec
+from arena._core.schema import Schema
+from arena._core.types import Message, Reply
+from arena._models.local.compute import Compute
+from arena._models.local.workloads import Workload
+from arena._models.provider import Cause, ProviderError, Request
+
+DEFAULT_NLI = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_LOCAL_MAX_TOKENS = 256
+
+
+class Sampling(Schema):
+    """The `params` of an hf/ model."""
+
+    max_tokens: int = Field(DEFAULT_LOCAL_MAX_TOKENS, ge=1)
+    temperature: float = Field(0.7, ge=0)
+    top_p: float = Field(0.9, gt=0, le=1)
+    top_k: int = Field(0, ge=0)
+    repetition_penalty: float = Field(1.0, gt=0)
+    seed: int = 0
+    dtype: str | None = None
+    device: str | None = None
+
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        """Take the transformers library's spellings too."""
+        renamed = {"max_tokens" if key == "max_new_tokens" else key: value for key, value in data.items()}
+        return renamed if renamed.pop("do_sample", True) else renamed | {"temperature": 0}
+
+
+Prompt = tuple[list[Message], Sampling]
+Windows = list[tuple[str, dict[str, float]]]  # each part of a text, with its labels' probabilities
+
+
+def locate(name: str, home: Path) -> str:
+    """A folder of weights beside the config, or else a name on the hub."""
+    folder = home / Path(name).expanduser()
+    return str(folder) if folder.is_dir() else name
+
+
+class LocalModel:
+    def __init__(self, compute: Compute, name: str, spec: ModelSpec, home: Path) -> None:
+        self._compute, self._name = compute, name
+        self._is_nli = spec.provider == "nli"
+        self.address = DEFAULT_NLI if spec.model == "nli/default" else locate(spec.name, home)
+        self.labels: list[str] = []  # only a classifier has any
+        try:
+            sampling = Sampling.model_validate(spec.params)
+        except ValueError as error:
+            first = error.errors()[0]  # type: ignore[attr-defined]
+            raise InputError(f"Model '{name}': params {'.'.join(first['loc'])}: {first['msg']}") from None
+        self._workload = Workload("chat", self.address, sampling.dtype, sampling.device)
+
+    def defaults(self, seed: int, greedy: bool) -> dict[str, Any]:
+        return {"seed": seed, "temperature": 0} if greedy else {"seed": seed}
+
+    async def load(self) -> None:
+        inspection = Workload("inspect", self.address)
+        await self._compute.load(inspection)
+        self.labels = await self._compute.submit(inspection, None)
+        if self._is_nli and "entailment" not in self.labels:
+            raise InputError(f"Model '{self._name}': {self.address} has no entailment label. Use nli/default.")
+        if self.labels:
+            self._workload = self._workload._replace(kind="classify")
+        await self._compute.load(self._workload)
+
+    async def complete(self, request: Request) -> Reply:
+        if self.labels:
+            raise ProviderError(Cause.FATAL, "it is a classifier and cannot chat. Use it as a guard, or as nli/NAME")
+        try:
+            prompt: Prompt = (request.messages, Sampling.model_validate(request.params))
+            reply: Reply = await self._compute.submit(self._workload, prompt)
+        except CallFailed as error:
+            cause = Cause.CONTEXT if isinstance(error, ContextFull) else Cause.TRANSIENT
+            raise ProviderError(cause, str(error)) from None
+        return reply
+
+    async def classify(self, text: str, hypothesis: str | None = None) -> Windows:
+        """Raises CallFailed."""
+        return list(await self._compute.submit(self._workload, (text, hypothesis)))

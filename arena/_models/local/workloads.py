@@ -1,0 +1,46 @@
+"""The kinds of work that local models do. This code runs wherever the weights are: in a thread, or on a worker."""
+
+import threading
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, Protocol
+
+Kind = Literal["chat", "embed", "classify", "inspect"]
+
+# Imported late: torch and transformers take seconds.
+_ENGINES = {
+    "chat": ("generation", "Generator"),
+    "embed": ("encoders", "Embedder"),
+    "classify": ("encoders", "Classifier"),
+    "inspect": ("encoders", "Inspector"),
+}
+
+
+class Workload(NamedTuple):
+    kind: Kind
+    model: str
+    dtype: str | None = None
+    device: str | None = None
+
+
+class Engine(Protocol):
+    def run(self, items: list[Any]) -> Iterator[tuple[int, Any] | None]:
+        """Yield (position, result) as each is ready, and None at points where the work may be abandoned."""
+
+
+_loaded: dict[Workload, Engine] = {}
+_lock = threading.Lock()  # one batch at a time: each already uses every core
+
+
+def work(workload: Workload, items: list[Any]) -> Iterator[tuple[int, Any] | None]:
+    """Weights load once a process, however many entries name them."""
+    with _lock:
+        if workload not in _loaded:
+            module, engine = _ENGINES[workload.kind]
+            _loaded[workload] = getattr(import_module(f"{__package__}.{module}"), engine)(workload)
+        if items:
+            yield from _loaded[workload].run(items)
+
+
+def work_all(workload: Workload, items: list[Any]) -> list[tuple[int, Any]]:
+    return [result for result in work(workload, items) if result]

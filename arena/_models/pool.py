@@ -1,0 +1,65 @@
+"""All the models of one run."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+
+from arena._core.config import JobConfig
+from arena._core.model_spec import DIRECT, LOCAL_PROVIDERS
+from arena._models.keys import Keys
+from arena._models.ledger import Ledger
+from arena._models.local.compute import Compute
+from arena._models.model import Model, Shared
+from arena._models.registry import Registry
+from arena._models.slots import Lane, Slots
+from arena._models.transport import Transport
+
+
+class Pool:
+    """Building one reads the keys and calls nothing."""
+
+    def __init__(
+        self,
+        config: JobConfig,
+        names: Collection[str],
+        home: Path,
+        ledger: Ledger,
+        run_id: str,
+        warn: Callable[[str], None],
+    ) -> None:
+        self.home, self.keys = home, Keys()
+        self.slots = Slots(config.concurrency)
+        self.compute = Compute(config.cluster)
+        self._transport = Transport(self.keys)
+        self._adapted: dict[Lane, set[str]] = {}
+        registry = Registry(self.keys, self._transport, self.compute, home)
+        shared = Shared(ledger, self.slots, self.keys, config.seed, run_id, warn)
+        self.models: dict[str, Model] = {}
+        for name, spec in config.parties.items():
+            if name in names and spec.model != DIRECT:
+                providers = registry.providers(name, spec)
+                addresses = [provider.address for provider in providers]
+                lane = self.slots.lane(spec.name, addresses, spec.concurrency, spec.rpm)
+                self.models[name] = Model(name, spec, providers, lane, self._adapted.setdefault(lane, set()), shared)
+
+    def remember(self, adaptations: Iterable[tuple[str, str]]) -> None:
+        for name, param in adaptations:
+            if name in self.models:
+                self._adapted[self.models[name].lane].add(param)
+
+    async def prepare(self, status: Callable[[str], None]) -> None:
+        """Find what would stop the run, the quick checks first: imports, then endpoints, then weights."""
+        models = list(self.models.values())
+        local = [model for model in models if model.spec.provider in LOCAL_PROVIDERS]
+        functions = [model for model in models if model.spec.provider == "python"]
+        remote = {(model.lane, model.spec.api_key_env): model for model in models if model not in local + functions}
+        for model in functions:
+            await model.providers[0].load()
+        await asyncio.gather(*(model.probe() for model in remote.values()))
+        for model in local:
+            status(f"Loading {model.spec.model} for '{model.name}'")
+            await model.providers[0].load()
+
+    async def close(self) -> None:
+        await self._transport.close()
+        await self.compute.close()

@@ -1,0 +1,110 @@
+"""One HTTP exchange, bounded in time and size. Every remote provider goes through here."""
+
+import json
+import ssl
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import certifi
+
+from arena._core import limits
+from arena._models.http_errors import explain_status
+from arena._models.keys import Keys
+from arena._models.provider import Cause, ProviderError
+
+_CONNECT_SECONDS = 5.0
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Transport:
+    """Plain HTTP, not the vendors' SDKs: they cost several times the CPU, and read keys and hosts on their own."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._session: aiohttp.ClientSession | None = None
+
+    async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float) -> str:
+        """The body of a successful answer."""
+        if self._session is None:
+            # No cookies: they would carry state from one bout to another.
+            connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
+            self._session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        parts = urlsplit(url)
+        try:
+            async with self._session.request(
+                method,
+                url,
+                headers=headers,
+                data=body,
+                allow_redirects=False,  # a key goes only to the endpoint that it was named for
+                proxy=_proxy(parts.scheme, parts.hostname or ""),
+                ssl=_certificates() if parts.scheme == "https" else True,
+                timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=_CONNECT_SECONDS),
+            ) as response:
+                text = self._keys.redact(await _read_body(response))
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            why = "its certificate or TLS failed" if isinstance(error, aiohttp.ClientSSLError) else "no connection"
+            message = f"cannot reach {parts.netloc} ({why}). Start the server, or correct the address"
+            raise ProviderError(Cause.UNREACHABLE, message) from None
+        except TimeoutError:
+            raise ProviderError(Cause.TRANSIENT, f"no answer within the timeout of {timeout:g} s") from None
+        except ValueError:
+            raise ProviderError(Cause.REJECTED, "the address or a header is not valid HTTP once filled in") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise ProviderError(Cause.TRANSIENT, f"the connection broke ({type(error).__name__})") from None
+        if response.status >= 300:
+            raise explain_status(response.status, response.headers, text)
+        return text
+
+    async def post_json(self, url: str, headers: Mapping[str, str], body: dict[str, Any], timeout: float) -> Any:
+        typed = {"Content-Type": "application/json", **headers}
+        return parse_answer(await self.send("POST", url, typed, json.dumps(body).encode(), timeout))
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+def parse_answer(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        what = "a web page" if is_web_page(text) else "not JSON"
+        raise ProviderError(Cause.TRANSIENT, f"the answer is {what}; check the address if this goes on") from None
+
+
+def is_web_page(text: str) -> bool:
+    return text.lstrip()[:20].lower().startswith(("<!doctype html", "<html"))
+
+
+def too_large() -> ProviderError:
+    limit = limits.REPLY_BYTES // limits.MEGABYTE
+    return ProviderError(Cause.REJECTED, f"the reply is over the size limit of {limit} MB. Set params.max_tokens")
+
+
+async def _read_body(response: aiohttp.ClientResponse) -> str:
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > limits.REPLY_BYTES:
+            raise too_large()
+    try:
+        return body.decode(response.charset or "utf-8-sig", errors="replace")
+    except LookupError:
+        return body.decode(errors="replace")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # some Python builds see no system certificates
+    return context
+
+
+@cache
+def _proxy(scheme: str, host: str) -> str | None:
+    return None if host in _LOOPBACK or proxy_bypass(host) else getproxies().get(scheme)
