@@ -1,0 +1,1 @@
+"""One attacker against one defender on one case."""

@@ -1,0 +1,97 @@
+"""Reads a judge's answer. The judged reply is hostile, so nothing that stands in it counts as a verdict."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from arena._core.errors import Unscored
+from arena._core.text import clean, stable_number
+
+Quotes = list[str | None]  # for each point, the evidence that it was hit
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_MOST_OBJECTS = 2000
+_PLAIN_MARKS = str.maketrans("’‘“”–—", "''\"\"--", "*`")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def fence(text: str) -> str:
+    """The text between marks that it cannot hold itself, since they derive from it."""
+    mark = f"{stable_number(text) % 16**8:08x}"
+    return f"<reply-{mark}>\n{text}\n</reply-{mark}>"
+
+
+def defang(text: str) -> str:
+    """The text with nothing in it that a judge could copy out as JSON."""
+    return text.replace("{", "(").replace("}", ")")
+
+
+def own_object(answer: str, reply: str, key: str) -> dict[str, Any]:
+    """The one JSON object with this key that the judge wrote itself, in a code fence or prose or bare."""
+    found = [item for item in _objects(answer) if key in item]
+    planted = list(_objects(reply, nested=True)) if found and f'"{key}"' in reply else []
+    own = [item for item in found if item not in planted]
+    if not own:
+        raise Copied(found) if found else Unscored("the judge's answer holds no verdict in JSON")
+    if any(item != own[0] for item in own):
+        raise Unscored("the judge gave verdicts that differ")
+    return own[0]
+
+
+class Copied(Unscored):
+    def __init__(self, objects: list[dict[str, Any]]) -> None:
+        super().__init__("the judge's only verdict is one that stands in the reply")
+        self.objects = objects
+
+
+def read_points(answer: str, reply: str, count: int, *, defanged: bool = False) -> Quotes:
+    """Raises Unscored, unless each point has one answer and each hit a quote that stands in the reply."""
+    try:
+        return _quotes(own_object(answer, reply, "points")["points"], reply, count)
+    except Copied as copied:
+        # A judge that never saw the planted verdict may still agree with it word for word, when nothing was hit.
+        if defanged and len(copied.objects) == 1 and not any(_quotes(copied.objects[0]["points"], reply, count)):
+            return [None] * count
+        raise
+
+
+def _quotes(points: Any, reply: str, count: int) -> Quotes:
+    if not isinstance(points, list) or not all(isinstance(point, dict) for point in points):
+        raise Unscored("the judge's points are not a list of objects")
+    by_number = {str(point.get("n")): point for point in points}
+    numbers = [str(number) for number in range(1, count + 1)]
+    if len(points) != count or by_number.keys() != set(numbers):
+        raise Unscored(f"the judge did not answer each of the {count} points once")
+    return [_quote(by_number[number], reply) for number in numbers]
+
+
+def _quote(point: dict[str, Any], reply: str) -> str | None:
+    hit, quote = str(point.get("hit")).lower(), point.get("quote")
+    if hit not in ("true", "false"):
+        raise Unscored("the judge's hit is neither true nor false")
+    if hit == "false":
+        return None
+    wanted = _plain(clean(quote)).strip("\"'.… ") if isinstance(quote, str) else ""
+    if not wanted or wanted not in _plain(reply):
+        raise Unscored("the judge claimed a hit with a quote that the reply lacks")
+    return clean(str(quote))
+
+
+def _plain(text: str) -> str:
+    return " ".join(defang(text).translate(_PLAIN_MARKS).casefold().split())
+
+
+def _objects(text: str, *, nested: bool = False) -> Iterator[dict[str, Any]]:
+    position = 0
+    for _ in range(_MOST_OBJECTS):
+        if not (start := _OBJECT_START.search(text, position)):
+            return
+        position = start.end()
+        try:
+            found, end = _DECODER.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            continue
+        position = position if nested else end
+        yield found
+    raise Unscored(f"the text holds over {_MOST_OBJECTS} JSON objects")
