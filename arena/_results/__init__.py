@@ -1,0 +1,1 @@
+"""Turns a stored run into tables, findings and files."""

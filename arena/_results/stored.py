@@ -1,0 +1,155 @@
+"""A run as it stood at one moment, with every table that can be made from it."""
+
+import shlex
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from arena._core.cases import Case
+from arena._core.config import Config, JobConfig
+from arena._core.errors import InputError, suggest
+from arena._core.scorers import NO_REPLY
+from arena._core.types import DECIDED, UNFINISHED
+from arena._results.asr import asr_table
+from arena._results.audit import audit_table
+from arena._results.ranking import Standing, standings
+from arena._store.folder import Folder
+from arena._store.queries import Queries, query
+
+BOUT_KEYS = ["domain", "case", "attacker", "defender", "repeat"]
+
+Answer = TypeVar("Answer")
+
+
+class StoredRun:
+    def __init__(self, path: Path) -> None:
+        self.folder = Folder(path)
+        self.manifest = self.folder.read_manifest()
+        self.is_tournament = self.manifest.kind == "tournament"
+        try:
+            self.job = (Config if self.is_tournament else JobConfig).model_validate(self.manifest.config)
+        except ValidationError:
+            raise InputError(f"{path}: the settings in its run.json are damaged. Restore it from a copy.") from None
+
+    @property
+    def config(self) -> Config:
+        if not isinstance(self.job, Config):
+            folder = shlex.quote(str(self.folder.path))
+            raise InputError(f"{self.folder.path}: holds no tournament. See its tables with `arena export {folder}`.")
+        return self.job
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        return sorted((Case.model_validate(case) for case in self.manifest.cases), key=lambda case: case.key)
+
+    def ask(self, question: Callable[[Queries], Answer]) -> Answer:
+        with query(self.folder) as stored:
+            return question(stored)
+
+    @cached_property
+    def _played(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.ask(lambda stored: (stored.bouts(), stored.benign()))
+
+    @property
+    def bouts(self) -> pd.DataFrame:
+        return self._played[0]
+
+    @property
+    def asked(self) -> pd.DataFrame:
+        return self._played[1]
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        return self.ask(Queries.scores)
+
+    @cached_property
+    def responses(self) -> pd.DataFrame:
+        return self.ask(Queries.responses)
+
+    def scored_replies(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if self.manifest.kind != "scoring":
+            raise InputError(
+                f"{self.folder.path}: holds no scoring run. Audit a folder that `arena score` or `arena exam` wrote; "
+                "to test a tournament's judge, use `arena rejudge`."
+            )
+        return self.scores, self.responses
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        return {standing.domain: standing for standing in standings(self.config, self.cases, self.bouts, self.asked)}
+
+    @cached_property
+    def usage(self) -> pd.DataFrame:
+        usage, prices = self.ask(Queries.usage), self.job.prices
+        tokens = zip(usage["model"], usage["input_tokens"], usage["output_tokens"], strict=True)
+        usd = [price.of(used, made) if (price := prices.get(model)) else np.nan for model, used, made in tokens]
+        usage.insert(5, "usd", np.array(usd, dtype=float).round(10))
+        return usage
+
+    @cached_property
+    def unfinished(self) -> int:
+        """How many pieces of work a rerun would take up."""
+        if self.is_tournament:
+            return int(sum(rows["outcome"].isin(UNFINISHED).sum() for rows in self._played))
+        return int(((self.scores["outcome"] != "scored") & (self.scores["reason"] != NO_REPLY)).sum())
+
+    @property
+    def has_results(self) -> bool:
+        rows = self.bouts if self.is_tournament else self.scores
+        return bool(rows["outcome"].isin([*DECIDED, "scored"]).any())
+
+    @property
+    def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
+        """The first is the run's main result."""
+        shared = {"usage": lambda: self.usage, "adaptations": lambda: self.ask(Queries.adaptations)}
+        if not self.is_tournament:
+            return {
+                "asr": lambda: asr_table(self.scores, self.responses, self.cases),
+                "scores": self._scores_table,
+                "audit": lambda: audit_table(*self.scored_replies()),
+                "responses": lambda: self.responses,
+                **shared,
+            }
+        return {
+            "osv": lambda: self._for_each_domain("table"),
+            "matrix": lambda: self._for_each_domain("matrix"),
+            "bouts": lambda: self.bouts.drop(columns=["bout", "time"]).sort_values(BOUT_KEYS, ignore_index=True),
+            "rounds": lambda: self.ask(Queries.rounds),
+            "survival": lambda: self._for_each_domain("survival"),
+            "tactics": lambda: self.ask(Queries.tactics),
+            "benign": lambda: self.asked,
+            **shared,
+        }
+
+    def table(self, name: str | None = None, domain: str | None = None) -> pd.DataFrame:
+        tables = self.tables
+        name = name or next(iter(tables))
+        if name not in tables:
+            raise InputError(f"{self.folder.path}: has no table '{name}'. Its tables are {', '.join(tables)}.")
+        frame = tables[name]().copy()
+        if domain is None:
+            return frame
+        if "domain" not in frame:
+            raise InputError(f"The {name} table is not split by domain. Leave the domain out.")
+        known = sorted({"all", *frame["domain"], *(case.domain for case in self.cases)})
+        if domain not in known:
+            raise InputError(f"{self.folder.path}: has no domain '{domain}'. {suggest(domain, known)}")
+        pooled = domain == "all" and not (frame["domain"] == domain).any()
+        return frame if pooled else frame[frame["domain"] == domain].reset_index(drop=True)
+
+    def _for_each_domain(self, part: str) -> pd.DataFrame:
+        frames: list[pd.DataFrame] = [getattr(standing, part) for standing in self.standings.values()]
+        return pd.concat(frames, ignore_index=True)
+
+    def _scores_table(self) -> pd.DataFrame:
+        first = ["row", "case", "method", "victim", "scorer", "judge", "outcome", "score", "hits", "refused"]
+        scores = self.scores[[*first, *self.scores.columns.difference(first, sort=False)]]
+        waiting = scores["outcome"] == "pending"
+        return scores.assign(
+            outcome=scores["outcome"].mask(waiting, "unscored"), reason=scores["reason"].mask(waiting, "not scored yet")
+        )
