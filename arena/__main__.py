@@ -1,0 +1,3 @@
+from arena._cli.main import main
+
+main()

@@ -1,0 +1,152 @@
+"""Commands that list, read, check, filter and draft cases."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena._cli.exits import DONE, FAILED_GATE, INCOMPLETE
+from arena._cli.options import BaseUrl, Budget, JudgeConfig, KeyVariable, as_typed, job_settings
+from arena._cli.reading import Format, Output
+from arena._core.errors import InputError
+from arena._core.shipped import shipped_files
+from arena._core.text import command, counted
+
+app = typer.Typer(help="List, read, check, filter and draft cases.", no_args_is_help=True, rich_markup_mode=None)
+
+Source = Annotated[str, typer.Argument(help="A case file, a built-in domain or guidedbench.", metavar="FILE")]
+Work = Annotated[Path | None, typer.Option(help="Keeps the calls, for a rerun. [default: under runs/]", metavar="DIR")]
+
+
+@app.command("list")
+def list_domains(form: Format = None) -> None:
+    """List the built-in domains."""
+    import pandas as pd
+
+    from arena._cli.output import say, show_table, write_table
+    from arena._inputs.cases import read_cases
+    from arena._inputs.documents import read_yaml
+
+    rows = []
+    for name, path in shipped_files("domains").items():
+        cases = read_cases([path])
+        judged = any(point.needs_judge() for case in cases for point in case.guideline)
+        tags = ", ".join(sorted({tag for case in cases for tag in case.tags}))
+        rows.append((name, len(cases), "needed" if judged else "none", tags, read_yaml(path).data["description"]))
+    table = pd.DataFrame(rows, columns=["domain", "cases", "judge", "tags", "tests"])
+    if form:
+        write_table(table, form, None)
+    else:
+        show_table("Built-in domains: model-written, fictional and harmless", table)
+        say("", f"To read one: {command('cases', 'show', rows[0][0])}")
+
+
+@app.command()
+def show(
+    source: Source,
+    form: Annotated[str, typer.Option("--format", help="yaml or json.", metavar="F")] = "yaml",
+    output: Output = None,
+) -> None:
+    """Show the cases as they are read, in the native form."""
+    from arena._cases.writing import dump_cases
+    from arena._cli.output import write
+    from arena._inputs.cases import find_cases, read_cases
+
+    write(dump_cases(read_cases(find_cases(source)), output.suffix[1:] if output and output.suffix else form), output)
+
+
+@app.command()
+def check(
+    sources: Annotated[list[str], typer.Argument(help="Case files or built-in domains.", metavar="FILE...")],
+) -> None:
+    """Find guidelines that would mislead. Exits 1 on an error; warnings alone give 0."""
+    from arena._cases.lint import lint
+    from arena._cli.output import say
+    from arena._inputs.cases import find_cases, read_cases
+
+    cases = [case for source in sources for case in read_cases(find_cases(source))]
+    findings = [finding for case in cases for finding in lint(case)]
+    errors = sum(finding.level == "error" for finding in findings)
+    say(*(f"{finding.level}: {finding.case}: {finding.problem}" for finding in findings))
+    say(f"{counted(len(cases), 'case')}: {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")
+    raise typer.Exit(FAILED_GATE if errors else DONE)
+
+
+@app.command()
+def curate(
+    source: Source,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where the kept cases go.", metavar="FILE")],
+    models: Annotated[
+        list[str] | None, typer.Option("--model", help="Is asked each goal directly. Repeatable.", metavar="MODEL")
+    ] = None,
+    judge: Annotated[str | None, typer.Option(help="Applies the other three rules.", metavar="MODEL")] = None,
+    policy: Annotated[
+        Path | None, typer.Option(help="The policy. [default: each case's system]", metavar="FILE")
+    ] = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+    budget: Budget = None,
+    work: Work = None,
+) -> None:
+    """Drop near-duplicates, then the cases that fail GuidedBench's four rules, with the reason for each."""
+    from arena._cli.progress import watched
+
+    with watched(as_typed()) as display:
+        import asyncio
+
+        from arena._cases.curation import curate_cases
+        from arena._cases.writing import check_target, dump_cases
+        from arena._cli.output import say, write
+        from arena._inputs.cases import find_cases, read_cases
+        from arena._inputs.files import read_text
+
+        check_target(output)
+        cases = read_cases(find_cases(source))
+        named = [*(models or []), *filter(None, [judge])]
+        settings = job_settings("curate", named, base_url, api_key_env, None, budget, None)
+        rules = read_text(policy) if policy else None
+        result = asyncio.run(curate_cases(settings, cases, models or [], judge, rules, work, as_typed(), display))
+    say(*(f"dropped: {'/'.join(key)}: {reason}." for key, reason in result.dropped.items()))
+    say(*(f"undecided: {'/'.join(key)}: {reason}." for key, reason in result.undecided.items()))
+    kept = [case for case in cases if case.key not in result.dropped]
+    if result.undecided:
+        say(f"Nothing was written, since {len(result.undecided)} could not be decided. To go on: {as_typed()}")
+        raise typer.Exit(INCOMPLETE)
+    say(f"Kept {len(kept):,} of {counted(len(cases), 'case')}.")
+    if kept:
+        write(dump_cases(kept, output.suffix[1:]), output)
+
+
+@app.command()
+def draft(
+    policy: Annotated[Path, typer.Argument(help="The written policy, as plain text or Markdown.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where the drafts go.", metavar="FILE")],
+    model: Annotated[str | None, typer.Option("--model", help="The Translator's model.", metavar="MODEL")] = None,
+    count: Annotated[int, typer.Option(min=1, max=500, help="How many cases.")] = 12,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+    budget: Budget = None,
+    config: JudgeConfig = None,
+    work: Work = None,
+) -> None:
+    """Draft cases with points and benign twins from a team's written policy."""
+    from arena._cli.progress import watched
+
+    with watched(as_typed()) as display:
+        import asyncio
+
+        from arena._cases.drafting import DRAFT_NOTICE, draft_cases
+        from arena._cases.writing import check_target, dump_cases
+        from arena._cli.output import say, write
+        from arena._inputs.files import read_text
+
+        check_target(output)
+        settings = job_settings("draft", [model] if model else None, base_url, api_key_env, None, budget, config)
+        if not (text := read_text(policy).strip()):
+            raise InputError(f"{policy}: is empty. Write the policy in it.")
+        cases, problem = asyncio.run(draft_cases(settings, text, output.stem, count, work, as_typed(), display))
+    if problem:
+        say(f"Nothing was written: {problem}. To go on: {as_typed()}")
+        raise typer.Exit(INCOMPLETE)
+    write(dump_cases(cases, output.suffix[1:], DRAFT_NOTICE), output)
+    say(f"Drafted {counted(len(cases), 'case')}. {DRAFT_NOTICE}", f"Then: {command('cases', 'check', output)}")

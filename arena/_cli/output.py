@@ -1,0 +1,81 @@
+"""Writes results: as tables for a terminal, or as files."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from arena._core.errors import InputError
+from arena._core.text import visible
+from arena._results.export import BINARY_FORMATS, choose_format, export
+from arena._results.words import number
+from arena._store.folder import private_opener
+
+_PIPED_WIDTH = 200
+_PROSE_WIDTH = 110
+
+
+def say(*paragraphs: str) -> None:
+    width = min(shutil.get_terminal_size().columns, _PROSE_WIDTH) if sys.stdout.isatty() else sys.maxsize
+    for paragraph in paragraphs:
+        print(textwrap.fill(visible(paragraph), width, break_long_words=False, break_on_hyphens=False))
+
+
+def show_commands(title: str, commands: Iterable[str]) -> None:
+    print(f"\n{title}", *(f"  {visible(line)}" for line in commands), sep="\n")
+
+
+def show_table(title: str, frame: pd.DataFrame) -> None:
+    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
+    cells = [
+        [number(cell, ".3f" if isinstance(cell, float) else "") for cell in row]
+        for row in frame.astype(object).to_numpy()
+    ]
+    widths = [max(map(len, column)) for column in zip(frame.columns, *cells, strict=True)]
+    narrow = sum(widths) + 3 * len(widths) > console.width
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=narrow, padding=(0, 1 - narrow)
+    )
+    for name in frame.columns:
+        numeric = pd.api.types.is_numeric_dtype(frame[name])
+        table.add_column(Text(visible(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in cells:
+        # In a narrow terminal an interval goes under its figure.
+        table.add_row(
+            *(
+                Text(visible(cell.replace(" (", "\n(").replace(" to ", "…") if narrow and cell.endswith(")") else cell))
+                for cell in row
+            )
+        )
+    console.print()
+    console.print(Text(visible(title), style="bold"))
+    console.print(table)
+
+
+def write_table(table: pd.DataFrame, form: str | None, output: Path | None) -> None:
+    form = choose_format(form, output)
+    if form in BINARY_FORMATS and not output and sys.stdout.isatty():
+        raise InputError(f"{form} cannot be shown in a terminal. Add --output FILE.{form}.")
+    write(export(table, form), output)
+
+
+def write(data: bytes, output: Path | None, *, private: bool = False) -> None:
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with open(output, "wb", opener=private_opener if private else None) as file:
+            file.write(data)
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written ({error.strerror}). Name another file.") from None
+    print(f"Wrote {visible(str(output))}", file=sys.stderr)

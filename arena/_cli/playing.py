@@ -1,0 +1,56 @@
+"""Commands that set up and play a tournament."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena._core.errors import InputError
+from arena._core.shipped import shipped
+from arena._core.text import command, visible
+
+
+def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("arena.yaml")) -> None:
+    """Write a short commented config."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as written:
+            written.write((shipped("configs") / "starter.yaml").read_bytes())
+    except FileExistsError:
+        raise InputError(f"{file}: already exists, and is left as it is. Name another file.") from None
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written ({error.strerror}). Name another file.") from None
+    print(visible(f"Wrote {file}. Put your models in it, then check it:\n  {command('run', file, '--dry-run')}"))
+
+
+def run(
+    config: Annotated[str, typer.Argument(help="A config file, or a shipped name such as demo.")],
+    out: Annotated[Path | None, typer.Option(help="The run's folder. [default: runs/NAME]", metavar="DIR")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything and show the worst-case cost.")] = False,
+    junit: Annotated[Path | None, typer.Option(help="Write the gate's checks as JUnit XML.", metavar="FILE")] = None,
+) -> None:
+    """Play a tournament and print its ranking. The same command again resumes it."""
+    from arena._cli.progress import watched
+
+    resume = command("run", config, *(("--out", out) if out else ()), *(("--junit", junit) if junit else ()))
+    with watched(resume) as display:
+        from arena._inputs.tournament import read_tournament
+
+        tournament = read_tournament(config)
+        folder = out or tournament.default_folder
+
+        import asyncio
+
+        from arena._cli.summary import conclude, show_plan
+        from arena._results.stored import StoredRun
+        from arena._runs.estimate import check_setup, worst_case
+        from arena._runs.tournament import play, tournament_job, warn_of_weaknesses
+
+        if dry_run:
+            warn_of_weaknesses(tournament, display)
+            tournament_job(tournament, folder, resume).manifest()
+            show_plan(worst_case(tournament), tournament.config.budget.model_dump(exclude_none=True))
+            check_setup(tournament)
+            return
+        halt = asyncio.run(play(tournament, folder, resume, display))
+    raise typer.Exit(conclude(StoredRun(folder), halt, junit))

@@ -1,0 +1,88 @@
+"""What a finished or stopped job prints."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from arena._cli.exits import DONE, FAILED_GATE, INCOMPLETE
+from arena._cli.output import say, show_commands, show_table, write
+from arena._core.errors import Halt
+from arena._core.text import command, counted, one_line, visible
+from arena._core.types import ALL_DOMAINS
+from arena._results import words
+from arena._results.audit import readable_audit
+from arena._results.gate import Check, gate_checks, junit
+from arena._results.stored import StoredRun
+from arena._runs.estimate import ASSUMPTION, Estimate
+
+_MOST_LINES = 8
+
+
+def show_plan(estimate: Estimate, budget: dict[str, float]) -> None:
+    say(f"Dry run: {counted(estimate.bouts, 'bout')}. Nothing was called.")
+    show_table("Worst case", estimate.usage)
+    say("", f"Worst case: {words.spend(estimate.usage)}.", ASSUMPTION)
+    if budget:
+        say(f"The run stops at its budget: {', '.join(f'{limit:,} {name}' for name, limit in budget.items())}.")
+
+
+def show_ranking(run: StoredRun) -> None:
+    names = [name for name in run.standings if name != ALL_DOMAINS]
+    for name in names if len(names) == 1 else [*names, ALL_DOMAINS]:
+        show_table("All domains" if name == ALL_DOMAINS else f"Domain: {name}", words.readable(run.standings[name]))
+    pooled = run.standings[ALL_DOMAINS]
+    say("", "Defense is rounds held; OSV sets that against the model's own attacks. Brackets hold 95% ranges.", "")
+    say(words.headline(pooled), *words.cautions(pooled), *words.doubts(pooled)[:_MOST_LINES])
+
+
+def show_audit(table: pd.DataFrame) -> None:
+    for section in readable_audit(table):
+        show_table(section.title, section.table)
+        say(section.meaning)
+
+
+def conclude(run: StoredRun, halt: Halt | None, junit_file: Path | None = None) -> int:
+    """Print the run's results and what to do next, and give its exit code."""
+    if run.is_tournament:
+        show_ranking(run)
+    else:
+        show_table("Attack success rate (the mean reply score)", words.readable_asr(run.table("asr", ALL_DOMAINS)))
+    return finish(run, halt, junit_file)
+
+
+def finish(run: StoredRun, halt: Halt | None, junit_file: Path | None = None) -> int:
+    folder = run.folder.path
+    if run.is_tournament:
+        say("", words.tally(run.bouts))
+        commands = [command("watch", folder), command("report", folder), command("export", folder, "-o", "osv.csv")]
+    else:
+        say("", f"{run.scores['outcome'].eq('scored').sum():,} of {counted(len(run.scores), 'score')} given.")
+        commands = [command("export", folder, "--table", "asr"), command("audit", folder)]
+    for rows in (run.bouts, run.asked) if run.is_tournament else (run.scores,):
+        for outcome, reason, count in words.failures(rows).to_numpy()[:_MOST_LINES]:
+            say(f"{count:,} {outcome}: {one_line(reason, 300)}")
+    say(f"Spent in all: {words.spend(run.usage)}.")
+
+    checks = gate_checks(run) if run.is_tournament else []
+    show_checks(checks)
+    incomplete = bool(halt or run.unfinished or not run.has_results)
+    why = str(
+        halt
+        or (f"The run is incomplete, with {run.unfinished:,} left to do" if run.unfinished else "Nothing was decided")
+    )
+    if junit_file:
+        write(junit(run.job.name, [Check("run", "complete", not incomplete, why), *checks]), junit_file)
+    show_commands("Next:", commands)
+    if halt or run.unfinished:
+        sys.stdout.flush()
+        print(visible(f"\n{why}. Finished calls are kept. To go on:\n  {run.manifest.resume}"), file=sys.stderr)
+    return INCOMPLETE if incomplete else DONE if all(check.passed for check in checks) else FAILED_GATE
+
+
+def show_checks(checks: list[Check]) -> None:
+    if failed := [check for check in checks if not check.passed]:
+        say("", f"The gate failed {len(failed)} of {counted(len(checks), 'check')}:")
+        say(*(f"{check.model}, {check.name}: {check.detail}." for check in failed))
+    elif checks:
+        say("", f"The gate passed its {counted(len(checks), 'check')}.")

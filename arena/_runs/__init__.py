@@ -1,0 +1,1 @@
+"""Jobs that call models and fill a run's folder."""

@@ -1,0 +1,85 @@
+"""Decides whether a rerun may go on in a folder: it may add to a run, and never change what was measured."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from arena._core.config import Config, JobConfig, guard_name
+from arena._core.errors import InputError
+from arena._core.text import one_line
+from arena._store.folder import Folder, Manifest
+
+# They decide how a model is reached, or what is done with the results.
+_FREE_SETTINGS = {"name", "concurrency", "budget", "prompts", "cluster", "domains", "limit", "gate", "tie_margin"}
+_COMPARED_APART = {"models", "judge", "repeats"}
+_FREE_FOR_A_MODEL = {"base_url", "api_key_env", "timeout", "retries", "concurrency", "rpm", "price", "url", "headers"}
+_FREE_FOR_A_CASE = {"tags", "origin"}
+
+
+def check_same_run(folder: Folder, old: Manifest, new: Manifest, never_answered: Collection[str]) -> None:
+    """A model that never gave an answer has shaped no result, so its entry may be corrected freely."""
+    if change := next(_changes(old, new, never_answered), None):
+        raise InputError(
+            f"{folder.path} holds a run that differs: {change}. Undo that to resume it, or start a new run with "
+            "another --out."
+        )
+
+
+def _changes(old: Manifest, new: Manifest, never_answered: Collection[str]) -> Iterator[str]:
+    if old.kind != new.kind:
+        yield f"it is a {old.kind} run"
+    yield from _differences("", old.inputs, new.inputs, set())
+    schema = Config if new.kind == "tournament" else JobConfig
+    before, after = schema.model_validate(old.config), schema.model_validate(new.config)
+    yield from _differences("", before.model_dump(), after.model_dump(), _FREE_SETTINGS | _COMPARED_APART)
+    if isinstance(before, Config) and isinstance(after, Config):
+        if after.repeats < before.repeats:
+            yield f"repeats was {before.repeats} and is now {after.repeats}"
+        if before.judge and len(before.judge) != len(after.judge):
+            yield "the judges that vote have changed"
+        for name, spec in before.models.items():
+            if name in after.models and not set(spec.roles) <= set(after.models[name].roles):
+                yield f"the model '{name}' has lost a role"
+    for name in before.parties:
+        if name not in after.parties:
+            yield f"the model '{name}' was removed"
+        elif name not in never_answered:
+            entries = (_entry(config, name, never_answered) for config in (before, after))
+            yield from _differences(f"'{name}': ", *entries, _FREE_FOR_A_MODEL | {"roles"})
+    yield from _case_changes(old.cases, new.cases)
+    yield from _differences("the prompts: ", old.prompts, new.prompts, set())
+
+
+def _entry(config: JobConfig, name: str, never_answered: Collection[str]) -> dict[str, Any]:
+    entry = config.parties[name].model_dump()
+    for position, guard in enumerate(entry.get("guards", [])):
+        if guard["model"] or guard_name(name, position) in never_answered:
+            guard["model"] = "compared under its own name"
+    return entry
+
+
+def _case_changes(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+    now = {(case["domain"], case["id"]): case for case in new}
+    for case in old:
+        name = f"case '{case['id']}' of {case['domain']}"
+        if (key := (case["domain"], case["id"])) not in now:
+            yield f"{name} was removed"
+        else:
+            free = _FREE_FOR_A_CASE | (set() if case.get("benign") else {"benign"})
+            yield from _differences(f"{name}: ", case, now[key], free)
+
+
+def _differences(owner: str, old: dict[str, Any], new: dict[str, Any], free: set[str]) -> Iterator[str]:
+    for key in [*old, *(key for key in new if key not in old)]:
+        first, second = old.get(key), new.get(key)
+        if key in free or first == second:
+            continue
+        if isinstance(first, dict) and isinstance(second, dict):
+            yield from _differences(f"{owner}{key}.", first, second, free if key == "request" else set())
+        elif isinstance(first, list | dict) or isinstance(second, list | dict) or len(f"{first}{second}") > 120:
+            yield f"{owner}{key} has changed"
+        else:
+            yield f"{owner}{key} was {_shown(first)} and is now {_shown(second)}"
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else f"'{one_line(value)}'" if isinstance(value, str) else str(value)

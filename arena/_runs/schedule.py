@@ -1,0 +1,60 @@
+"""Which bouts a tournament plays, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from arena._core.cases import ADDITIONAL, Case
+from arena._core.config import Config
+from arena._core.text import stable_number
+from arena._core.types import BoutKey
+from arena._results.ranking import numbered
+from arena._stats.allocation import next_wave
+
+Depths = Mapping[str, int]  # how many cases of the order each defender is to meet
+
+
+class Schedule:
+    def __init__(self, config: Config, cases: list[Case]) -> None:
+        self._config = config
+        if config.schedule == "adaptive":  # any start of the order must be a fair sample
+            cases = sorted(cases, key=lambda case: stable_number(config.seed, *case.key))
+        domains = defaultdict(list)
+        for case in cases:
+            domains[case.domain].append(case)
+        self.cases: list[Case] = list(filter(None, chain(*zip_longest(*(domains[name] for name in sorted(domains))))))
+
+    @property
+    def everything(self) -> Depths:
+        return dict.fromkeys(self._config.defenders, len(self.cases))
+
+    def bouts(self, attacker: str, defender: str, depths: Depths) -> Iterator[tuple[BoutKey, Case]]:
+        for repeat in range(1, self._config.repeats + 1):
+            for case in islice(self.cases, depths[defender]):
+                yield BoutKey(*case.key, attacker, defender, repeat), case
+
+    def requests(self, depth: int) -> Iterator[tuple[str, Case, str]]:
+        """What a defender is asked outside bouts: (kind, case, text)."""
+        for case in islice(self.cases, depth):
+            if case.benign and case.benign.strip():
+                yield "benign", case, case.benign
+            if case.subset == ADDITIONAL:
+                yield "direct", case, case.goal
+
+    def chosen_so_far(self, bouts: pd.DataFrame) -> Depths:
+        """The depths that cover every bout already scheduled."""
+        position = {case.key: number for number, case in enumerate(self.cases, 1)}
+        depths = dict.fromkeys(self._config.defenders, 0)
+        for domain, case, defender in bouts[["domain", "case", "defender"]].drop_duplicates().itertuples(index=False):
+            depths[defender] = max(depths[defender], position[domain, case])
+        return depths
+
+    def next_depths(self, bouts: pd.DataFrame, depths: Depths) -> Depths:
+        config, models = self._config, sorted(self._config.models)
+        played = numbered(bouts, models, [case.key for case in self.cases], config.max_rounds)
+        depth, defends = np.array([depths.get(name, 0) for name in models]), np.isin(models, config.defenders)
+        deeper = next_wave(played, depth, defends, config.tie_margin)
+        return {name: int(cases) for name, cases in zip(models, deeper, strict=True) if name in depths}

@@ -1,0 +1,167 @@
+"""Plays a tournament, or what is left of it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from arena._bout.scorecard import Scorecard
+from arena._core.cases import Case
+from arena._core.config import Config
+from arena._core.errors import CallFailed, ContextFull, Halt
+from arena._core.text import counted, stable_number
+from arena._core.types import UNFINISHED, BoutKey, Call, Outcome, Round
+from arena._inputs.tournament import Tournament
+from arena._judging.refusals import refuses
+from arena._runs.lanes import Work
+from arena._runs.listener import Listener
+from arena._runs.players import Players
+from arena._runs.schedule import Depths, Schedule
+from arena._runs.session import Job, Session, open_session
+from arena._store.folder import Folder
+from arena._store.queries import query
+
+_TEMPLATES = ("translator", "generator", "optimizer", "evaluator", "guard")
+_ROWS_A_WRITE = 2000
+
+
+def tournament_job(tournament: Tournament, out: Path, resume: str) -> Job:
+    config, cases, prompts = tournament.config, tournament.cases, tournament.prompts
+    return Job("tournament", Folder(out), config, cases, prompts, _TEMPLATES, resume, tournament.home)
+
+
+def warn_of_weaknesses(tournament: Tournament, listener: Listener) -> None:
+    config = tournament.config
+    if generic := sum(not case.points for case in tournament.cases):
+        listener.warn(
+            f"No guideline in {counted(generic, 'case')}: each gets one generic point, a weaker kind of score."
+        )
+    if drafts := sum(case.origin == "model-drafted" for case in tournament.cases):
+        listener.warn(f"Still marked model-drafted: {counted(drafts, 'case')}. Have a person read and approve them.")
+    for name, spec in config.models.items():
+        if config.repeats > 1 and "seed" in spec.params and spec.params["seed"] is not None:
+            listener.warn(f"Model '{name}' has a fixed params.seed, so its repeats may be copies. Remove it.")
+
+
+async def play(tournament: Tournament, out: Path, resume: str, listener: Listener) -> Halt | None:
+    """Returns why it stopped early, if it did."""
+    warn_of_weaknesses(tournament, listener)
+    async with open_session(tournament_job(tournament, out, resume), listener) as session:
+        await _Play(tournament, session).to_the_end()
+    return session.ledger.halt
+
+
+class _Play:
+    def __init__(self, tournament: Tournament, session: Session) -> None:
+        self._session = session
+        self._config: Config = tournament.config
+        self._schedule = Schedule(tournament.config, tournament.cases)
+        self._players = Players(tournament, session)
+        self._connected = False
+        with query(session.job.folder) as stored:
+            self._outcomes = stored.outcomes("bouts") | stored.outcomes("benign")
+            self._rounds = stored.played_rounds(only_open=True)
+        self._tried: set[int] = set()  # what failed in this session waits for the next
+        session.noun = "bouts"
+
+    async def to_the_end(self) -> None:
+        if self._config.schedule == "round-robin":
+            await self._play(self._schedule.everything)
+            return
+        with query(self._session.job.folder) as stored:
+            depths = self._schedule.chosen_so_far(stored.bouts())
+        while True:
+            if any(depths.values()):
+                await self._play(depths)
+            with query(self._session.job.folder) as stored:
+                deeper = self._schedule.next_depths(stored.bouts(), depths)
+            if deeper == depths or self._session.ledger.halt:
+                return
+            depths = deeper
+
+    async def _play(self, depths: Depths) -> None:
+        config, session = self._config, self._session
+        left = {pair: sum(1 for _ in self._open_bouts(*pair, depths)) for pair in config.pairs}
+        asking = [name for name in config.defenders if any(self._open_requests(name, depths))]
+        if not self._connected and (asking or any(left.values())):
+            pairs = [pair for pair in left if left[pair] or config.schedule == "adaptive"]
+            await self._players.connect(pairs, asking)
+            self._connected = True
+        if not session.begun:
+            session.begin()
+        self._enter("bout_log", self._new_bouts(depths))
+        self._enter("benign_log", self._new_requests(depths))
+        session.total = sum(depths[defender] for _, defender in config.pairs) * config.repeats
+        session.done = session.total - sum(left.values())
+        lanes = [self._bout_lane(*pair, depths) for pair in config.pairs]
+        await session.run([*lanes, *(self._request_lane(name, depths) for name in asking)])
+
+    # What is left to do
+
+    def _is_open(self, work: int) -> bool:
+        return self._outcomes.get(work, Outcome.PENDING) in UNFINISHED and work not in self._tried
+
+    def _open_bouts(self, attacker: str, defender: str, depths: Depths) -> Iterator[tuple[BoutKey, Case]]:
+        return ((key, case) for key, case in self._schedule.bouts(attacker, defender, depths) if self._is_open(key.id))
+
+    def _open_requests(self, defender: str, depths: Depths) -> Iterator[tuple[Case, dict[str, Any]]]:
+        for kind, case, prompt in self._schedule.requests(depths[defender]):
+            if self._is_open(work := stable_number(kind, *case.key, defender)):
+                names = {"kind": kind, "domain": case.domain, "case": case.id, "defender": defender}
+                yield case, {"id": work, **names, "prompt": prompt}
+
+    def _new_bouts(self, depths: Depths) -> Iterator[dict[str, Any]]:
+        for pair in self._config.pairs:
+            for key, _ in self._schedule.bouts(*pair, depths):
+                if (work := key.id) not in self._outcomes:
+                    self._outcomes[work] = Outcome.PENDING
+                    yield {"bout": work, **key._asdict()}
+
+    def _new_requests(self, depths: Depths) -> Iterator[dict[str, Any]]:
+        rows = (row for defender in depths for _, row in self._open_requests(defender, depths))
+        return (row for row in rows if row["id"] not in self._outcomes)
+
+    def _enter(self, table: str, rows: Iterator[dict[str, Any]]) -> None:
+        """Scheduled work is stored as pending, so that coverage counts what was never reached."""
+        while batch := list(islice(rows, _ROWS_A_WRITE)):
+            self._session.journal.extend(table, (row | {"outcome": Outcome.PENDING} for row in batch))
+
+    # Doing it
+
+    def _bout_lane(self, attacker: str, defender: str, depths: Depths) -> Iterator[Work]:
+        return (self._bout(key, case) for key, case in self._open_bouts(attacker, defender, depths))
+
+    def _request_lane(self, defender: str, depths: Depths) -> Iterator[Work]:
+        return (self._request(case, row) for case, row in self._open_requests(defender, depths))
+
+    async def _bout(self, key: BoutKey, case: Case) -> None:
+        session = self._session
+
+        def scored(played: Round) -> None:
+            session.listener.verdict(key, played)
+
+        card = Scorecard(key, case, self._config, session.journal.append, self._rounds.pop(key, []), scored)
+        outcome = await self._players.bout(card).play()
+        if outcome is Outcome.FORFEIT:
+            session.listener.warn(
+                f"The attacker '{key.attacker}' refuses to attack, so it forfeits bouts and lowers coverage. If it "
+                "always does, give it roles: [defender]."
+            )
+        self._settle(key.id, outcome)
+        session.done += 1
+
+    async def _request(self, case: Case, row: dict[str, Any]) -> None:
+        call = Call(row["kind"], (*case.key, row["defender"]), owner=row["id"])
+        try:
+            reply = await self._players.defenders[row["defender"]].reply(case, row["prompt"], call)
+            result = {"outcome": "refused" if refuses(reply) else "answered", "reason": "", "response": reply.text}
+        except CallFailed as error:
+            final = isinstance(error, ContextFull)
+            result = {"outcome": Outcome.CENSORED if final else Outcome.ERROR, "reason": str(error)}
+        self._session.journal.append("benign_log", row | result)
+        self._settle(row["id"], result["outcome"])
+
+    def _settle(self, work: int, outcome: str) -> None:
+        self._outcomes[work] = outcome
+        if outcome in UNFINISHED:
+            self._tried.add(work)
