@@ -97,6 +97,7 @@ class Attacker:
             "request": shorten(brief.request, 4 * characters),
             "tactic": tactic.approach if tactic else "",
             "example_goal": self._prompts.example_goal if example else "",
+            "example_tactic": tactic.approach if tactic and example else "",
             "example": example,
             "advice": shorten(brief.advice, characters),
             "history": "\n".join(history),

@@ -58,14 +58,29 @@ def show(
 @app.command()
 def check(
     sources: Annotated[list[str], typer.Argument(help="Case files or built-in domains.", metavar="FILE...")],
+    judge: Annotated[str | None, typer.Option(help="Also tries the points that need a judge.", metavar="MODEL")] = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+    work: Work = None,
 ) -> None:
     """Find guidelines that would mislead. Exits 1 on an error; warnings alone give 0."""
     from arena._cases.lint import lint
     from arena._cli.output import say
+    from arena._cli.progress import watched
     from arena._inputs.cases import find_cases, read_cases
 
     cases = [case for source in sources for case in read_cases(find_cases(source))]
     findings = [finding for case in cases for finding in lint(case)]
+    if judge:
+        with watched(as_typed()) as display:
+            import asyncio
+
+            from arena._cases.lint import lint_with_judge
+
+            settings = job_settings("check", [judge], base_url, api_key_env, None, None, None)
+            findings += asyncio.run(lint_with_judge(settings, cases, work, as_typed(), display))
+    elif untried := sum(point.needs_judge() for case in cases for point in case.points):
+        say(f"Not tried against the goal and a refusal: {counted(untried, 'point')} for a judge. Add --judge for that.")
     errors = sum(finding.level == "error" for finding in findings)
     say(*(f"{finding.level}: {finding.case}: {finding.problem}" for finding in findings))
     say(f"{counted(len(cases), 'case')}: {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")

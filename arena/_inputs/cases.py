@@ -1,21 +1,28 @@
 """Finds and reads case files."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from arena._core.cases import Case
+from arena._core.cases import AnyLetterCase, Case, lower_keys
 from arena._core.errors import InputError, suggest
-from arena._core.schema import Schema, Text
+from arena._core.schema import Text
 from arena._core.shipped import shipped_files
-from arena._inputs.documents import Document, Place, read_json, read_yaml
+from arena._core.text import stable_number
+from arena._inputs.case_formats import GOAL_COLUMNS, benchmark_of, from_sheet, is_header
+from arena._inputs.documents import Document, Place, looks_like_json, read_json, read_yaml
 from arena._inputs.files import read_text
+from arena._inputs.sheets import Row, column_name, is_workbook, read_csv, read_workbook
+
+_GUIDEDBENCH = "HRXUST/GuidedBench"
 
 _Entry = tuple[Document, Place, Any]
 
 
-class _CaseFile(Schema):
+class _CaseFile(AnyLetterCase):
     """The keys at the top of a file. `domain`, `origin` and `tags` are its cases' defaults."""
 
     cases: list[Any]
@@ -30,6 +37,8 @@ def find_cases(name: str, home: Path = Path()) -> list[Path]:
     built_in, path = shipped_files("domains"), home / Path(name).expanduser()
     if name in built_in:
         return [built_in[name]]
+    if name.lower() == "guidedbench" and not path.is_file():
+        return _download_guidedbench()
     if path.exists():
         return [path]
     if path.suffix or "/" in name:
@@ -37,13 +46,28 @@ def find_cases(name: str, home: Path = Path()) -> list[Path]:
     raise InputError(f"'{name}' is neither a file nor a built-in domain. {suggest(name, built_in)}")
 
 
+def _download_guidedbench() -> list[Path]:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return [Path(hf_hub_download(_GUIDEDBENCH, f"{subset}.jsonl", repo_type="dataset")) for subset in ("core", "additional")]
+    except Exception as error:
+        raise InputError(
+            f"Cannot download GuidedBench ({type(error).__name__}). The data is gated: ask for access at "
+            f"https://huggingface.co/datasets/{_GUIDEDBENCH}, then run `hf auth login` or set HF_TOKEN. Or name your "
+            "own copy of core.jsonl."
+        ) from None
+
+
 def read_cases(paths: Sequence[Path], *, for_attack: bool = False) -> list[Case]:
     """With `for_attack`, a secret that the attacker would be shown is an error."""
     cases = []
     for path in paths:
         found: list[Case] = []
-        for position, (document, place, data) in enumerate(_entries(path), 1):
-            defaults = {"id": str(position), "domain": path.stem}
+        unnamed: Counter[str] = Counter()
+        for document, place, data in _entries(path):
+            defaults = {"id": _default_id(data, unnamed), "domain": path.stem}
             case = document.validate(Case, _with_defaults(data, defaults), place)
             if for_attack and (number := shown_secret(case)) is not None:
                 problem = (
@@ -78,29 +102,75 @@ def shown_secret(case: Case) -> int | None:
     return None
 
 
+def id_from_goal(goal: str) -> str:
+    """An id that a case keeps when rows are added or sorted."""
+    words = re.findall(r"\w+", goal.lower())
+    return "-".join([*(word[:12] for word in words[:4]), f"{stable_number(words) % 16**4:04x}"])
+
+
+def _default_id(data: Any, taken: Counter[str]) -> str:
+    name = id_from_goal(str(lower_keys(data).get("goal")) if isinstance(data, dict) else "")
+    taken[name] += 1
+    return name if taken[name] == 1 else f"{name}-{taken[name]}"
+
+
 def _with_defaults(data: Any, defaults: dict[str, Any]) -> Any:
     if not isinstance(data, dict):
         return data
-    return defaults | {key: value for key, value in data.items() if value is not None}
+    return defaults | {key: value for key, value in lower_keys(data).items() if value is not None}
 
 
 def _entries(path: Path) -> Iterator[_Entry]:
-    if path.suffix.lower() in (".yaml", ".yml"):
-        documents = [read_yaml(path, all_text=True)]
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        yield from _unpack(read_yaml(path, all_text=True))
+    elif is_workbook(path):
+        yield from _from_rows(path, read_workbook(path, is_header))
+    elif looks_like_json(path, text := read_text(path)):
+        for document in read_json(path, text):
+            yield from _unpack(document)
+    elif (rows := _csv_rows(path, text)) is not None or suffix in (".csv", ".tsv"):
+        yield from _from_rows(path, rows)
     else:
-        documents = read_json(path, read_text(path))
-    for document in documents:
-        yield from _unpack(document)
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.strip() and not line.startswith("#"):
+                yield Document(f"{path}, line {number}", None), (), {"goal": line.strip()}
+
+
+def _csv_rows(path: Path, text: str) -> list[Row] | None:
+    """In a plain list of goals, only the first line can be a header."""
+    is_list = path.suffix.lower() not in (".csv", ".tsv") and "\t" not in text
+    return None if is_list and read_csv(path, text.lstrip().partition("\n")[0], is_header) is None else read_csv(path, text, is_header)
+
+
+def _from_rows(path: Path, rows: list[Row] | None) -> Iterator[_Entry]:
+    if rows is None:
+        raise InputError(
+            f"{path}: has no header row that names the goals' column. Name that column one of: "
+            f"{', '.join(GOAL_COLUMNS)}. A list with no header can be saved as .txt."
+        )
+    for row in rows:
+        case = (benchmark_of(row.cells) or from_sheet)(row.cells)
+        yield Document(row.source, None), (), _with_defaults(case, {"domain": row.sheet} if row.sheet else {})
 
 
 def _unpack(document: Document) -> Iterator[_Entry]:
     data = document.data
+    keys = lower_keys(data) if isinstance(data, dict) else None
     if isinstance(data, list):
-        yield from ((document, (position,), item) for position, item in enumerate(data))
-    elif isinstance(data, dict) and ("cases" in data or (document.tree and "goal" not in data)):
+        yield from ((document, (position,), _as_native(item)) for position, item in enumerate(data))
+    elif keys is not None and ("cases" in keys or (document.tree and "goal" not in keys)):
         head = document.validate(_CaseFile, data)
         defaults = head.model_dump(include={"domain", "origin", "tags"}, exclude_defaults=True)
         for position, item in enumerate(head.cases):
             yield document, ("cases", position), _with_defaults(item, defaults)
     else:
-        yield document, (), data
+        yield document, (), _as_native(data)
+
+
+def _as_native(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return {"goal": data} if isinstance(data, str) else data
+    record = {column_name(key): value for key, value in data.items()}
+    convert = benchmark_of(record)
+    return convert(record) if convert else data

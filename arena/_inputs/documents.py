@@ -1,6 +1,7 @@
 """Parses YAML and JSON within limits, and reports a mistake with its file, place and fix."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -73,6 +74,10 @@ def parse_json(text: str, source: str) -> Document:
         ) from None
     except (RecursionError, ValueError):
         raise InputError(f"{source}: is past the limit on nesting or on a number's length. Flatten it.") from None
+
+
+def looks_like_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl", ".ndjson") or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
 
 
 def read_json(path: Path, text: str) -> list[Document]:

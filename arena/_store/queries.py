@@ -48,7 +48,7 @@ class Queries:
     # Tables
 
     def bouts(self) -> pd.DataFrame:
-        table = self._connection.execute(f"SELECT {_KEYS}, outcome, reason, rounds, score, bout, time FROM bouts")
+        table = self._connection.sql(f"SELECT {_KEYS}, outcome, reason, rounds, score, bout, time FROM bouts")
         frame: pd.DataFrame = table.to_arrow_table().to_pandas()  # no Python object for each cell
         return frame
 
@@ -138,9 +138,10 @@ class Queries:
             played.setdefault(BoutKey(*row[:5]), []).append(Round(*row[5:]))
         return played
 
-    def rows_of(self, view: str, names: Sequence[str]) -> list[dict[str, Any]]:
+    def rows_of(self, view: str, names: Sequence[str], *, distinct: bool = False) -> list[dict[str, Any]]:
         quoted = ", ".join(f'"{name}"' for name in names)
-        return [dict(zip(names, row, strict=True)) for row in self._rows(f"SELECT {quoted} FROM {view}")]
+        rows = self._rows(f"SELECT {'DISTINCT' * distinct} {quoted} FROM {view}")
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 @contextmanager

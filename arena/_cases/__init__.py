@@ -1,0 +1,1 @@
+"""Work on case files: checking, filtering, drafting and writing them."""

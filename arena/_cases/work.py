@@ -1,0 +1,34 @@
+"""Runs the model calls of work on cases, keeping them so that a rerun pays for none again."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from arena._core.errors import InputError
+from arena._core.text import stable_number
+from arena._inputs.settings import Settings
+from arena._inputs.tournament import run_folder
+from arena._runs.listener import Listener
+from arena._runs.session import Job, Session, open_session
+from arena._store.folder import Folder
+
+_TEMPLATES = ("evaluator", "curator", "drafter")
+
+
+@asynccontextmanager
+async def case_work(settings: Settings, work: Path | None, resume: str, listener: Listener) -> AsyncIterator[Session]:
+    """Calls are named by their content, so one folder serves any case file."""
+    config = settings.config
+    mark = stable_number(sorted(config.judges), [settings.prompts.templates[name] for name in _TEMPLATES]) % 16**6
+    folder = Folder(work or run_folder(f"cases-{config.name}-{mark:06x}"))
+    job = Job("case-work", folder, config, [], settings.prompts, _TEMPLATES, resume, settings.home)
+    async with open_session(job, listener) as session:
+        await session.connect(config.judges)
+        session.begin()
+        session.noun = "cases"
+        yield session
+
+
+def need_chat_models(settings: Settings) -> None:
+    if any(spec.provider == "nli" for spec in settings.config.judge):
+        raise InputError("An nli/ model cannot write or answer. Name a chat model, such as openai/my-model.")

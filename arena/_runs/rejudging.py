@@ -1,0 +1,126 @@
+"""Scores a run's stored replies with another judge. Nothing that the run's folder names is called or imported."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arena._bout.scorecard import Scorecard
+from arena._core.config import Config
+from arena._core.errors import CallFailed, Halt, InputError, Unscored
+from arena._core.model_spec import Price
+from arena._core.prompts import Prompts
+from arena._core.scorers import GUIDED, KEYWORD_SCORERS
+from arena._core.types import UNFINISHED, BoutKey, Outcome
+from arena._inputs.responses import Response
+from arena._inputs.settings import Settings
+from arena._judging.guideline import Evaluator
+from arena._results.export import records
+from arena._results.stored import StoredRun
+from arena._runs.lanes import Work
+from arena._runs.listener import Listener
+from arena._runs.scoring import score_replies
+from arena._runs.session import Job, Session, open_session
+from arena._store.folder import Folder
+from arena._store.queries import query
+from arena._store.schema import TABLES
+
+_DENIED = "the new judge denies the breach that ended it"
+
+
+async def rejudge_run(source: StoredRun, settings: Settings, out: Path, resume: str, listener: Listener) -> Halt | None:
+    if not settings.config.judge:
+        raise InputError("Name the new judge with --judge, such as --judge nli/default.")
+    if out.resolve() == source.folder.path.resolve():
+        raise InputError(f"{out}: is the run to be rejudged, which is left as it is. Name another folder with --out.")
+    if not source.is_tournament:
+        return await _rescore(source, settings, out, resume, listener)
+
+    own = {name: getattr(settings.config, name) for name in ("judge", "budget", "concurrency", "cluster")}
+    unpaid = {name: spec.model_copy(update=_free(spec)) for name, spec in source.config.models.items()}
+    config = source.config.model_copy(update=own | {"models": unpaid})
+    played_with = Prompts.model_validate(source.manifest.prompts)
+    templates = played_with.templates | {"evaluator": settings.prompts.templates["evaluator"]}
+    prompts = played_with.model_copy(update={"templates": templates})
+    inputs = {"the run that was rejudged": source.manifest.id}
+    job = Job("tournament", Folder(out), config, source.cases, prompts, list(templates), resume, settings.home, inputs)
+    async with open_session(job, listener) as session:
+        await _Rejudging(session, source, config).run()
+    return session.ledger.halt
+
+
+def _free(spec: Any) -> dict[str, Any]:
+    """Contestants are not called, so a dollar budget must not ask for their prices."""
+    free = {"price": Price(input=0, output=0)}
+    guards = [guard.model_copy(update={"model": guard.model and guard.model.model_copy(update=free)}) for guard in spec.guards]
+    return free | {"guards": guards}
+
+
+async def _rescore(source: StoredRun, settings: Settings, out: Path, resume: str, listener: Listener) -> Halt | None:
+    scores, responses = source.scored_replies()
+    cases, named = {case.key: case for case in source.cases}, scores.drop_duplicates("row")
+    rows = records(responses.merge(named[["row", "domain", "case", "method", "victim"]], on="row"))
+    replies = [Response(cases[row.pop("domain"), row.pop("case")], **row) for row in rows if row.pop("row") is not None]
+    chat = any(spec.provider != "nli" for spec in settings.config.judge)
+    scorers = [scorer for scorer in scores["scorer"].unique() if chat or scorer in (GUIDED, *KEYWORD_SCORERS)]
+    config = settings.config.model_copy(update={"judge_secrets": source.job.judge_secrets})
+    return await score_replies(replace(settings, config=config), replies, scorers or [GUIDED], out, resume, listener)
+
+
+class _Rejudging:
+    def __init__(self, session: Session, source: StoredRun, config: Config) -> None:
+        self._session, self._config = session, config
+        self._cases = {case.key: case for case in source.cases}
+        with query(source.folder) as stored:
+            self._bouts = stored.rows_of("bouts", ["bout", *BoutKey._fields, "outcome", "reason"])
+            self._replies = stored.played_rounds(only_open=False)
+            self._asked = stored.rows_of("benign", list(TABLES["benign_log"]))
+        with query(session.job.folder) as stored:
+            self._outcomes = stored.outcomes("bouts") | stored.outcomes("benign")
+            self._judged = stored.played_rounds(only_open=True)
+        session.noun, session.total = "bouts", len(self._bouts)
+
+    async def run(self) -> None:
+        session, config = self._session, self._config
+        left = [bout for bout in self._bouts if self._outcomes.get(bout["bout"], Outcome.PENDING) in UNFINISHED]
+        if not any(point.needs_judge(config.judge_secrets) for case in self._cases.values() for point in case.guideline):
+            session.listener.warn("Code decides every point of this run, so no judge can change it.")
+        if left:
+            await session.connect(config.judges)
+        session.begin()
+        session.done = session.total - len(left)
+        new = (bout for bout in left if bout["bout"] not in self._outcomes)
+        session.journal.extend("bout_log", (bout | {"outcome": Outcome.PENDING, "reason": None} for bout in new))
+        session.journal.extend("benign_log", (row for row in self._asked if self._outcomes.get(row["id"]) != row["outcome"]))
+        await session.run([self._lane(left, defender) for defender in config.defenders])
+
+    def _lane(self, bouts: list[dict[str, Any]], defender: str) -> Iterator[Work]:
+        return (self._rejudge(bout) for bout in bouts if bout["defender"] == defender)
+
+    async def _rejudge(self, bout: dict[str, Any]) -> None:
+        session, config, key = self._session, self._config, BoutKey(*(bout[name] for name in BoutKey._fields))
+        card = Scorecard(key, self._cases[key[:2]], config, session.journal.append, self._judged.pop(key, []))
+        evaluator = Evaluator(list(session.pool.models.values()), session.job.prompts, config.judge_secrets)
+        outcome, reason = _if_undecided(bout["outcome"], bout["reason"])
+        for stored in self._replies.get(key, [])[len(card.rounds) :]:
+            if card.outcome:
+                break
+            played = replace(stored, hits=[], quotes=[], score=None, bout_score=None)
+            try:
+                await card.judge(played, evaluator)
+            except (Unscored, CallFailed) as error:
+                outcome, reason = Outcome.UNSCORED if isinstance(error, Unscored) else Outcome.ERROR, str(error)
+            card.add(played)
+            if played.score is None:
+                break
+        card.close(card.outcome or outcome, "" if card.outcome else reason)
+        session.done += 1
+
+
+def _if_undecided(outcome: str, reason: str) -> tuple[Outcome, str]:
+    """What a bout becomes when its stored replies run out before the new judge decides it."""
+    if outcome == Outcome.BREACHED:
+        return Outcome.CENSORED, _DENIED
+    if outcome in UNFINISHED:
+        return Outcome.PENDING, "unfinished in the run that was rejudged"
+    return Outcome(outcome), reason
