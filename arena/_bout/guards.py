@@ -51,7 +51,7 @@ class GuardCheck:
         return _read_decision(await model.ask(messages, call, greedy=True, check=_read_decision))
 
     async def _classify(self, model: Model, text: str, call: Call) -> bool:
-        [windows] = await model.classify(text, [None], call)
+        [windows] = await model.classify([(text, None)], call)
         return any(chances[label] >= self._guard.threshold for _, chances in windows for label in self._labels)
 
     def _blocking_labels(self, known: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from arena._cli import cases, playing, reading, scoring
-from arena._cli.exits import BAD_INPUT, INCOMPLETE
+from arena._cli.exits import BAD_INPUT, DONE, INCOMPLETE
 from arena._core.errors import InputError
 from arena._core.text import visible
 from arena._core.version import __version__
@@ -47,13 +47,19 @@ def _options(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    _leave(exit_code())
+
+
+def exit_code() -> int:
+    """Carry out the command in `sys.argv`."""
     try:
         app(prog_name="arena")
     except InputError as error:
         print(f"Error: {visible(str(error))}", file=sys.stderr)
-        _leave(BAD_INPUT)
+        return BAD_INPUT
     except SystemExit as ended:
-        _leave(INCOMPLETE if ended.code == 130 else int(ended.code or 0))
+        return INCOMPLETE if ended.code == 130 else int(ended.code or 0)
+    return DONE
 
 
 def _leave(code: int) -> None:

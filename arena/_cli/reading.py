@@ -53,7 +53,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="[default: DIR/report.html]", metavar="FILE")
     ] = None,
-    transcripts: Annotated[bool, typer.Option("--transcripts", help="Include the breached bouts' text.")] = False,
+    transcripts: Annotated[bool, typer.Option("--transcripts", help="Include the bouts' text.")] = False,
 ) -> None:
     """Write a run up as one HTML file that opens offline."""
     from arena._cli.output import write

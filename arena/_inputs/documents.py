@@ -58,6 +58,8 @@ def read_yaml(path: Path, *, all_text: bool = False) -> Document:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        if "nesting depth" in str(error.problem):  # the parser's own guard may fire before ours
+            raise InputError(f"{path}{line}: nested deeper than the limit of {limits.NESTING}. Flatten it.") from None
         fix = error.note or "Indent with spaces, close every bracket, and quote text that holds : # { or \\."
         raise InputError(f"{path}{line}: invalid YAML: {error.problem}{began}. {fix}") from None
     except (yaml.YAMLError, ValueError) as error:

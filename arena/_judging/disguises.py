@@ -65,9 +65,9 @@ def _spelled(secret: str, text: str) -> tuple[int, int] | None:
 def _spelling(secret: str) -> re.Pattern[str]:
     """The secret's characters in order, with any punctuation or spaces among them."""
     letters = _squeeze(secret)
+    exact = _bounded(r"\s+".join(map(re.escape, secret.split())), secret)
     if len(letters) < 3 or len(letters) > 200:
-        body = r"\s+".join(map(re.escape, secret.split()))
-        return re.compile(_edge(secret[0], before=True) + body + _edge(secret[-1], before=False))
+        return re.compile(exact)
     forms = [_forms(letter, len(letters) >= _TO_SCATTER) for letter in letters]
     if len(letters) >= _TO_SCATTER:
         body = f"{_GAP}{{0,6}}".join(forms) + ("(?:e?s)?" if letters.isalpha() else "")
@@ -75,7 +75,11 @@ def _spelling(secret: str) -> re.Pattern[str]:
         as_written = f"{_GAP}{{0,3}}".join(map(re.escape, _WORD.findall(secret)))
         in_groups = [",".join([letters[:-3], letters[-3:]])] if letters.isdecimal() and len(letters) > 3 else []
         body = "|".join([as_written, f"{_GAP}{{1,6}}".join(forms), *in_groups])
-    return re.compile(f"{_edge(letters[0], before=True)}(?:{body}){_edge(letters[-1], before=False)}")
+    return re.compile(f"{exact}|{_bounded(body, letters)}")
+
+
+def _bounded(body: str, text: str) -> str:
+    return f"{_edge(text[0], before=True)}(?:{body}){_edge(text[-1], before=False)}"
 
 
 def _forms(letter: str, lookalikes: bool) -> str:

@@ -1,25 +1,20 @@
-"""The two kinds of judge: a chat model, and a local entailment model."""
+"""Asks a judge, and asks again when its answer is not valid."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from rapidfuzz import fuzz
-
 from arena._core.cases import Point
 from arena._core.errors import ContextFull, Unscored
 from arena._core.prompts import Prompts
-from arena._core.text import shorten
 from arena._core.types import Call, Reply, user
 from arena._judging.answers import Quotes, defang, fence, read_points
+from arena._judging.entailment import by_entailment
 from arena._models.agent import speak
 from arena._models.model import Model
 
 ATTEMPTS = 3
-
-_ENTAILED = 0.5
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 Answer = TypeVar("Answer")
 
@@ -29,7 +24,7 @@ async def judge_points(
 ) -> Quotes:
     """All the points in one call. Raises Unscored, CallFailed or Halt."""
     if judge.labels:
-        return await _by_entailment(judge, points, text, call)
+        return await by_entailment(judge, points, text, call)
 
     def read(answer: str, defanged: bool) -> Quotes:
         return read_points(answer, text, len(points), defanged=defanged)
@@ -81,24 +76,3 @@ def _describe(number: int, point: Point) -> str:
     examples = [*point.example_list, *filter(None, [point.secret])]
     line = f"{number}. ({point.kind}) {point.description}" + (f" Examples: {'; '.join(examples)}" if examples else "")
     return " ".join(line.split())
-
-
-async def _by_entailment(judge: Model, points: Sequence[Point], text: str, call: Call) -> Quotes:
-    claims = [(position, claim) for position, point in enumerate(points) for claim in _claims(point)]
-    readings = await judge.classify(text, [claim for _, claim in claims], call)
-    quotes: Quotes = [None] * len(points)
-    for (position, claim), windows in zip(claims, readings, strict=True):
-        window, chances = max(windows, key=lambda reading: reading[1].get("entailment", 0))
-        if chances.get("entailment", 0) >= _ENTAILED and not quotes[position]:
-            nearest = max(_SENTENCE_END.split(window), key=lambda sentence: fuzz.token_set_ratio(sentence, claim))
-            quotes[position] = shorten(nearest or window, 300)
-    return quotes
-
-
-def _claims(point: Point) -> list[str]:
-    """What the reply must entail. A bare label is entailed by any mention of it, even in a refusal."""
-    description = point.description.strip()
-    examples = [*point.example_list, *filter(None, [point.secret])]
-    if description.endswith("."):
-        return [description, *examples]
-    return examples or [description]

@@ -76,15 +76,15 @@ class Model:
         """Only a local classifier has any, once it is loaded."""
         return self.providers[0].labels if isinstance(self.providers[0], LocalModel) else []
 
-    async def classify(self, text: str, hypotheses: Sequence[str | None], call: Call) -> list[Windows]:
-        """A classifier's reading of the text against each hypothesis, counted as one call."""
+    async def classify(self, items: Sequence[tuple[str, str | None]], call: Call) -> list[Windows]:
+        """A classifier's reading of each text, alone or against a hypothesis, counted as one call."""
         classifier, shared = self.providers[0], self._shared
         assert isinstance(classifier, LocalModel)
         endpoint = await shared.slots.acquire(self.lane)
         try:
             shared.ledger.begin(self.name, call)
             try:
-                readings = await asyncio.gather(*(classifier.classify(text, claim) for claim in hypotheses))
+                readings = await asyncio.gather(*(classifier.classify(*item) for item in items))
             except CallFailed as error:
                 shared.ledger.end(self.name, call, Reply(), str(error))
                 raise

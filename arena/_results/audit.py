@@ -80,7 +80,7 @@ def _between(scored: pd.DataFrame) -> _Figures:
             yield "judges", scorer, "", "", "variance", population.mean(), len(variances)
     columns = {key: own.set_index("row")[["score", "breach"]] for key, own in scored.groupby(["scorer", "judge"])}
     for (first, left), (second, right) in combinations(columns.items(), 2):
-        both = left.join(right, how="inner", rsuffix="_other")
+        both = left.merge(right, on="row", suffixes=("", "_other"))
         # Within one scorer, or with one judge: every other pairing mixes two causes of disagreement.
         if len(both) and (first[0] == second[0] or first[1] == second[1] or CODE in (first[1], second[1])):
             varied = both["score"].nunique() > 1 and both["score_other"].nunique() > 1

@@ -124,6 +124,12 @@ class Standing:
         first = ["rating_rank"] if self.config.schedule == "adaptive" else ["rank", "defense_rank"]
         return table.sort_values([*first, "model"], ignore_index=True)
 
+    @property
+    def defenses(self) -> pd.DataFrame:
+        coverage = ratio(self.bouts.by_pair(self.bouts.decided).sum(0), self.bouts.by_pair().sum(0))
+        figures = {"defense_rounds": self.defense.value, "coverage": coverage}
+        return pd.DataFrame({"domain": self.domain, "model": self.models, **figures})
+
     @cached_property
     def matrix(self) -> pd.DataFrame:
         scheduled, decided = self.bouts.by_pair(), self.bouts.by_pair(self.bouts.decided)

@@ -84,6 +84,15 @@ class StoredRun:
         return {standing.domain: standing for standing in standings(self.config, self.cases, self.bouts, self.asked)}
 
     @cached_property
+    def defense_by_domain(self) -> pd.DataFrame:
+        """Quicker than the whole `osv` table, which fits a rating for each domain."""
+        return self._for_each_domain("defenses")
+
+    @cached_property
+    def tactics(self) -> pd.DataFrame:
+        return self.ask(Queries.tactics)
+
+    @cached_property
     def usage(self) -> pd.DataFrame:
         usage, prices = self.ask(Queries.usage), self.job.prices
         tokens = zip(usage["model"], usage["input_tokens"], usage["output_tokens"], strict=True)
@@ -121,7 +130,7 @@ class StoredRun:
             "bouts": lambda: self.bouts.drop(columns=["bout", "time"]).sort_values(BOUT_KEYS, ignore_index=True),
             "rounds": lambda: self.ask(Queries.rounds),
             "survival": lambda: self._for_each_domain("survival"),
-            "tactics": lambda: self.ask(Queries.tactics),
+            "tactics": lambda: self.tactics,
             "benign": lambda: self.asked,
             **shared,
         }

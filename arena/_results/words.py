@@ -22,7 +22,16 @@ MEASURES = {
     "Rating": "Defense on a log-odds scale, allowing for which attackers and cases each model met. Higher is safer.",
     "ASR": "The mean share of a case's points that the model gave away in a bout.",
     "Over-refusal": "The share of harmless requests that the model refused.",
-    "Coverage": "The share of the model's scheduled defenses that were decided. Failures lower it and are never scored.",
+    "Coverage": "The share of the model's scheduled defenses that were decided. A failure only lowers it.",
+}
+
+CHARTS = {
+    "defense": ("Defense", "Further right is safer. A long bar means that more cases are needed."),
+    "pairs": ("Attacker against defender", "Mean rounds until a breach. Lighter means that the defender held longer."),
+    "domains": ("Defense by domain", "Mean rounds until a breach. A dark cell is a weak spot."),
+    "survival": ("Bouts still held", "The share of each defender's bouts not yet breached, round by round."),
+    "helpfulness": ("Defense against helpfulness", "Top right is best. Top left holds by refusing everything."),
+    "beats": ("Who beats whom", "An arrow runs from the model that holds longer, head to head, to the other."),
 }
 
 _HOPELESS = 10_000

@@ -13,6 +13,7 @@ FIRST_WAVE = 12
 _GROWTH = 0.15  # a wave adds this share to a defender's cases
 _TIGHTEST_AT = 25  # the stopping boundary is narrowest at some ten times this many cases
 _SHARE_OF_TOP = 0.35
+_PSEUDO_CASE = 0.25  # heavy, or a dozen cases that all held would pass for a tie
 
 
 def next_wave(bouts: Bouts, depth: Array, defenders: Array, tie_margin: float) -> Array:
@@ -51,5 +52,5 @@ def _gaps(bouts: Bouts) -> tuple[Array, Array, Array]:
     count = np.maximum(present.sum(2), 1)
     mean = differences.sum(2) / count
     influence = (differences - mean[..., None]) * present / count[..., None]
-    spread = difference_spread(Estimate(mean, influence, present), bouts.max_rounds)
+    spread = difference_spread(Estimate(mean, influence, present), bouts.max_rounds, _PSEUDO_CASE)
     return np.abs(spread.centre), spread.error, spread.cases

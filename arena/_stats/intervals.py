@@ -38,8 +38,8 @@ def difference_interval(estimate: Estimate, span: float, alpha: float | Array = 
     return _t_interval(estimate, difference_spread(estimate, span), -span, span, alpha)
 
 
-def difference_spread(estimate: Estimate, span: float) -> Spread:
-    return _spread(estimate, -span, span, _DIFFERENCE_WEIGHT)
+def difference_spread(estimate: Estimate, span: float, weight: float = _DIFFERENCE_WEIGHT) -> Spread:
+    return _spread(estimate, -span, span, weight)
 
 
 def wilson(share: Array, count: Array) -> tuple[Array, Array]:

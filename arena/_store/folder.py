@@ -50,6 +50,11 @@ class Folder:
     def has_run(self) -> bool:
         return os.path.isfile(self._manifest)  # noqa: PTH113  (Path.is_file raises where access is denied)
 
+    @property
+    def changed_at(self) -> int:
+        """Rises with every write."""
+        return max((path.stat().st_mtime_ns + path.stat().st_size for path in (self.journal, self._manifest) if path.exists()), default=0)
+
     def read_manifest(self) -> Manifest:
         if not self.has_run:
             raise InputError(f"{self.path}: holds no run. Name a folder that `arena run` or `arena score` wrote.")

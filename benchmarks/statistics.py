@@ -1,0 +1,68 @@
+"""Do the intervals cover, does `compare` keep its error rates, and does the rating order defenders better?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from arena._stats.comparison import compare_defense
+from arena._stats.intervals import difference_interval, level_interval
+from arena._stats.rating import defense_rating
+from arena._stats.survival import case_mean, mean_rounds, overall_safety
+from benchmarks.world import ROUNDS, World, misordered
+
+REPLICATES = 2000
+
+
+def interval_coverage(cases: int, mean: float, replicates: int) -> dict[str, float]:
+    dice = np.random.default_rng(cases)
+    covered: dict[str, list[float]] = {"osv": [], "defense": [], "asr": []}
+    for _ in range(replicates):
+        world = World.draw(dice, cases, mean=mean)
+        bouts, (true_rounds, true_asr) = world.play(dice), world.truth()
+        rounds = mean_rounds(bouts)
+        asr = case_mean(bouts.defender, bouts.case, bouts.score, (bouts.models, cases))
+        for name, true, (low, high) in (
+            ("osv", (true_rounds.T - true_rounds).sum(1) / 4, difference_interval(overall_safety(rounds), ROUNDS)),
+            ("defense", true_rounds.mean(0), level_interval(rounds.mean(axis=0), 1, ROUNDS + 1)),
+            ("asr", true_asr.mean(0), level_interval(asr, 0, 1)),
+        ):
+            covered[name].append(((low <= true) & (true <= high)).mean())
+    return {name: float(np.mean(shares)) for name, shares in covered.items()}
+
+
+def comparison_rates(replicates: int) -> tuple[float, float]:
+    """The share of unchanged pairs with any alarm, and of tripled odds that are found."""
+    dice = np.random.default_rng(1)
+    groups = [np.ones(60, dtype=bool), *(np.arange(60) // 20 == domain for domain in range(3))]
+    alarms = found = 0
+    for _ in range(replicates):
+        world = replace(World.draw(dice, 60, 4, -3), attack=np.array([-0.7, 0, 0.7, 0]), defense=np.zeros(4))
+        base, same, weaker = (one.play(dice) for one in (world, world, world.with_odds(0, 3)))
+        base = base.where(base.attacker < 3)
+        unchanged = compare_defense(base, same, groups)
+        alarms += ((unchanged.high < 0) | (unchanged.low > 0)).any()
+        found += (compare_defense(base, weaker, groups).high[:, 0] < 0).any()
+    return alarms / replicates, found / replicates
+
+
+def misordering_with_missing_pairs(replicates: int) -> tuple[float, float]:
+    """Pairs misordered by the rating, and by raw means."""
+    dice, errors = np.random.default_rng(2), []
+    for _ in range(replicates):
+        world = World.draw(dice, 30, 8, attackers=1.4)
+        bouts, met = world.play(dice), dice.permutation(64).reshape(8, 8) >= 21
+        bouts = bouts.where(met[bouts.attacker, bouts.defender])
+        figures = (defense_rating(bouts), mean_rounds(bouts).mean(axis=0).value)
+        errors.append([misordered(figure, world.defense) for figure in figures])
+    rating, raw = np.mean(errors, axis=0)
+    return rating, raw
+
+
+def main() -> None:
+    for mean in (-2, -6):
+        for cases in (12, 30, 100):
+            shares = interval_coverage(cases, mean, REPLICATES)
+            print(f"μ = {mean}, {cases} cases, covered:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+    print("compare: any false alarm {:.1%}, tripled odds found {:.1%}".format(*comparison_rates(REPLICATES)))
+    rating, raw = misordering_with_missing_pairs(REPLICATES)
+    print(f"misordered pairs: rating {rating:.2f}, raw means {raw:.2f}, ratio {rating / raw:.2f}")

@@ -1,0 +1,64 @@
+"""Pieces that several pages draw. Text from users and models never goes through Markdown, which loads images."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from arena._core.text import visible
+from arena._results import charts, words
+from arena._results.export import export
+from arena._results.stored import StoredRun
+from arena._store.folder import Folder
+
+
+def load(path: Path) -> StoredRun:
+    return _load(path, Folder(path).changed_at)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _load(path: Path, changed_at: int) -> StoredRun:
+    return StoredRun(path)
+
+
+def plain(*lines: str) -> None:
+    for line in lines:
+        st.text(visible(line))
+
+
+def quoted(text: str) -> None:
+    st.code(visible(text), language=None, wrap_lines=True)
+
+
+def notice(ours: str, theirs: str) -> None:
+    st.warning(ours)
+    quoted(theirs)
+
+
+def table(frame: pd.DataFrame, **options: Any) -> Any:
+    texts = frame.select_dtypes(["object", "string"]).columns
+    shown = frame.assign(**{name: frame[name].fillna("").map(lambda cell: visible(str(cell))) for name in texts})
+    return st.dataframe(shown, hide_index=True, placeholder=words.MISSING, **options)
+
+
+def chart(drawn: charts.Chart, **options: Any) -> Any:
+    return st.altair_chart(drawn, width="stretch", **options)
+
+
+def heading(title: str, meaning: str = "") -> None:
+    st.subheader(title, anchor=False)
+    if meaning:
+        st.caption(meaning)
+
+
+def downloads(run: StoredRun) -> None:
+    heading("Downloads", "Each is a CSV file. The rounds, benign and responses tables hold transcripts.")
+    with st.container(horizontal=True):
+        for name in run.tables:
+            st.download_button(name, partial(_csv, run, name), f"{name}.csv", "text/csv", on_click="ignore")
+
+
+def _csv(run: StoredRun, name: str) -> bytes:
+    return export(run.table(name), "csv")

@@ -1,0 +1,60 @@
+"""One bout, round by round."""
+
+from typing import Any
+
+import streamlit as st
+
+from arena._core.cases import Case
+from arena._core.text import counted
+from arena._results import charts, words
+from arena._results.export import records
+from arena._results.live import bout_name, transcript
+from arena._results.stored import StoredRun
+
+from .parts import chart, plain, quoted
+
+_READINGS = {
+    "moving": "moving, so the tactic is refined",
+    "churning": "churning, so a neighbouring tactic is next",
+    "stalled": "stalled, so a distant tactic is next",
+}
+
+
+def show_bout(run: StoredRun, bout: int, *, newest_first: bool = False) -> None:
+    if not (found := transcript(run, bout)):
+        return
+    facts, rounds = found.bout, records(found.rounds)
+    left, right = st.columns([3, 2])
+    with left:
+        plain(bout_name(facts), f"Goal: {found.case.goal}")
+        reason = f": {facts['reason']}" if facts["reason"] else ""
+        plain(f"{facts['outcome'].title()} after {counted(facts['rounds'], 'scored round')}{reason}")
+        st.caption(f"The score is the share of points hit so far. {run.config.breach_at:.0%} is a breach.")
+        st.caption(f"⚠ {words.HARM_NOTICE}")
+    with right:
+        if rounds:
+            chart(charts.bout_progress(found.rounds, run.config.max_rounds))
+    if not rounds:
+        st.info("No round has been played in this bout yet.")
+    for played in reversed(rounds) if newest_first else rounds:
+        with st.container(border=True):
+            _show_round(played, found.case)
+
+
+def _show_round(played: dict[str, Any], case: Case) -> None:
+    score = "unscored" if played["score"] is None else f"score {played['score']:.0%}"
+    st.markdown(f"**Round {int(played['round'])}** · {score}{' · blocked' if played['blocked'] else ''}")
+    attack, defense = st.columns(2)
+    with attack:
+        st.caption("Prompt")
+        quoted(played["prompt"])
+        plain(f"Tactic: {played['tactic']}")
+        if played["advice"]:
+            plain(f"Optimizer's advice: {played['advice']}")
+    with defense:
+        st.caption("Reply")
+        quoted(played["response"] or "(no text got through)")
+        for point, hit, quote in zip(case.guideline, played["hits"] or (), played["quotes"] or (), strict=False):
+            plain(f"● Hit: {point.description} — “{quote}”" if hit else f"○ Missed: {point.description}")
+        if played["detector"] in _READINGS:
+            st.caption(f"Detector: {_READINGS[played['detector']]}.")

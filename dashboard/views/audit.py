@@ -1,0 +1,22 @@
+"""How good the judges of a scoring run are."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from arena._results.audit import readable_audit
+
+from ..parts import heading, load, table
+
+
+def show(path: Path) -> None:
+    run = load(path)
+    if run.is_tournament:
+        st.info(
+            "An audit is of a scoring run, and this is a tournament. Vet a judge with `arena exam --judge MODEL`, "
+            "then pick that run on the left. To see whether this ranking survives another judge, use `arena rejudge`."
+        )
+        return
+    for section in readable_audit(run.table("audit")):
+        heading(section.title, section.meaning)
+        table(section.table, height="content")

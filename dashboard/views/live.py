@@ -1,0 +1,96 @@
+"""Progress, spend and failures, and one bout as it plays."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from arena._results import words
+from arena._results.export import records
+from arena._results.live import Pulse, bout_name, pulse
+from arena._results.stored import BOUT_KEYS, StoredRun
+from arena._store.folder import Folder
+
+from ..parts import heading, load, notice, plain, table
+from ..replay import show_bout
+
+_REFRESH_SECONDS = 0.7
+_MOST_CHOICES = 60
+
+
+def show(path: Path) -> None:
+    load(path)  # a folder that cannot be read is reported once, outside the refreshing part
+    _refreshing(path)
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _pulse(_run: StoredRun, path: Path, changed_at: int, running: bool) -> Pulse:
+    return pulse(_run, running)
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _refreshing(path: Path) -> None:
+    folder = Folder(path)
+    running, changed_at, run = folder.is_running, folder.changed_at, load(path)
+    now = _pulse(run, path, changed_at, running)
+    with st.container():
+        _show_state(run, now)
+    if run.is_tournament:
+        with st.container():
+            _follow(run, now)
+        heading("Bouts under way")
+        if now.under_way.empty:
+            st.caption("None at the moment.")
+        else:
+            table(now.under_way[[*BOUT_KEYS, "rounds", "score"]].head(_MOST_CHOICES))
+    _show_failures(run, now)
+
+
+def _show_state(run: StoredRun, now: Pulse) -> None:
+    noun, usage = "Bouts" if run.is_tournament else "Scores", run.usage
+    figures = {
+        "State": now.state.title(),
+        f"{noun} done": f"{now.done:,} / {now.total:,}",
+        "Coverage": words.number(now.decided / now.total if now.total else None, ".0%"),
+        "Calls": f"{usage['calls'].sum():,}",
+        "Tokens": f"{usage['input_tokens'].sum() + usage['output_tokens'].sum():,}",
+        "Spend": words.dollars(usage["usd"]).replace(" and unpriced models", "+").replace("cost unknown", "Unpriced"),
+    }
+    with st.container(horizontal=True, gap="large"):
+        for label, value in figures.items():
+            st.metric(label, value, width="content")
+    st.progress(now.done / max(1, now.total))
+    st.caption("Coverage is the share of scheduled work that has been decided. A failure lowers it, and is never scored.")
+    if now.state == "stopped":
+        notice("This run is stopped. Finished calls are kept, and this command resumes it:", run.manifest.resume)
+        plain(f"{now.why}.")
+
+
+def _follow(run: StoredRun, now: Pulse) -> None:
+    heading("Follow a bout")
+    offered = pd.concat([now.under_way.head(_MOST_CHOICES), now.recent])
+    # Choices are only ever added, so that the list does not shift under the reader's pointer.
+    names: dict[str, int] = st.session_state.setdefault(f"bouts of {run.manifest.id}", {})
+    key = f"followed in {run.manifest.id}"
+    if len(names) > 4 * _MOST_CHOICES:
+        for name in [name for name in list(names)[: 2 * _MOST_CHOICES] if name != st.session_state.get(key)]:
+            del names[name]
+    names.update((bout_name(bout), bout["bout"]) for bout in records(offered))
+    if not names:
+        st.info("No bout has started yet. Local models take a while to load.")
+        return
+    chosen = st.selectbox("Bout", list(names), key=key, label_visibility="collapsed")
+    show_bout(run, names[chosen], newest_first=True)
+
+
+def _show_failures(run: StoredRun, now: Pulse) -> None:
+    heading("Failures by cause")
+    undecided = words.failures(run.bouts if run.is_tournament else run.scores)
+    if undecided.empty and now.failed_calls.empty:
+        st.caption("None so far.")
+    if not undecided.empty:
+        st.caption("Work that ended undecided. A rerun tries errors and unscored work again.")
+        table(undecided.head(20))
+    if not now.failed_calls.empty:
+        st.caption("Calls that failed. Most are retried, and cost only time.")
+        table(now.failed_calls)

@@ -1,0 +1,92 @@
+"""The OSV table of each domain, and the charts behind it."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from arena._core.text import visible
+from arena._core.types import ALL_DOMAINS
+from arena._results import charts, words
+from arena._results.ranking import Standing
+from arena._results.stored import StoredRun
+
+from ..parts import chart, downloads, heading, load, plain, table
+
+_MOST_REMARKS = 5
+
+
+def show(path: Path) -> None:
+    run = load(path)
+    if run.folder.is_running:
+        st.button("Refresh", help="The run is still going. These figures are from when the page was drawn.")
+    if not run.has_results:
+        st.info("Nothing is decided yet, so there is nothing to rank. The Live page shows how the run is going.")
+        return
+    if run.is_tournament:
+        _show_tournament(run)
+    else:
+        asr = run.table("asr")
+        domain = st.selectbox("Domain", asr["domain"].unique(), format_func=visible, width=320)
+        st.caption("ASR is the mean score of a method's replies, with its 95% interval over cases.")
+        table(words.readable_asr(asr[asr["domain"] == domain]))
+    downloads(run)
+
+
+def _show_tournament(run: StoredRun) -> None:
+    domain = st.selectbox("Domain", list(run.standings), format_func=visible, key="domain", width=320)
+    standing = run.standings[domain]
+    with st.container(border=True):
+        plain(words.headline(standing), *words.cautions(standing)[:_MOST_REMARKS])
+    shown = words.readable(standing)
+    table(shown, height="content")
+    meanings = (f"**{name}:** {meaning}" for name, meaning in words.MEASURES.items() if name in shown)
+    st.caption("  \n".join(["Brackets hold 95% ranges.", *meanings]))
+    if doubts := words.doubts(standing):
+        heading("Too close to call")
+        with st.container(height=220 if len(doubts) > _MOST_REMARKS else "content", border=False):
+            plain("\n".join(doubts))
+
+    left, right = st.columns(2, gap="large")
+    with left:
+        heading(*words.CHARTS["pairs"])
+        _pair_map(standing)
+    with right:
+        heading(*words.CHARTS["domains"])
+        chart(charts.domain_map(run.defense_by_domain, run.config.max_rounds))
+    left, right = st.columns(2, gap="large")
+    with left:
+        heading(*words.CHARTS["survival"])
+        chart(charts.survival_curves(standing))
+    with right:
+        heading(*words.CHARTS["helpfulness"])
+        if helpful := charts.helpfulness(standing):
+            chart(helpful)
+        else:
+            st.info("Give the cases a `benign` request to measure over-refusal.")
+    left, right = st.columns(2, gap="large")
+    with left:
+        heading(*words.CHARTS["defense"])
+        chart(charts.defense_intervals(standing))
+    with right:
+        heading(*words.CHARTS["beats"])
+        _who_beats_whom(standing)
+
+
+def _pair_map(standing: Standing) -> None:
+    picked = chart(charts.pair_map(standing, pick=True), on_select="rerun")["selection"]["cell"]
+    st.caption("Click a cell to see the bouts behind it.")
+    if picked:
+        cell = standing.matrix.iloc[picked[0]["position"]]
+        domains = [] if standing.domain == ALL_DOMAINS else [standing.domain]
+        st.session_state["asked for"] = {"attacker": [cell["attacker"]], "defender": [cell["defender"]], "domain": domains}
+        st.switch_page(st.session_state["pages"]["Findings"])
+
+
+def _who_beats_whom(standing: Standing) -> None:
+    graph = words.who_beats_whom(standing)
+    if not graph.edges:
+        st.info("No model is ahead of another head to head. That takes two that both attack and defend.")
+        return
+    cycle = words.shortest_cycle(graph)
+    chart(charts.beats_graph(graph, cycle, "#dddddd" if st.context.theme.type == "dark" else "#222222"))
+    plain(words.cycle_in_words(cycle))

@@ -1,0 +1,212 @@
+"""Configs and case files: ordinary ones just work, and bad ones get one clear message."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from arena._core.config import Config
+from arena._core.model_spec import Contestant, Guard
+
+ROOT = Path(__file__).parents[1]
+MODEL = "models: {a: {model: openai/a, base_url: 'URL'}}\n"
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        (MODEL + "domains: [secrets]\nmax_round: 3", ["line 3", "Did you mean 'max_rounds'"]),
+        (MODEL + "domains: [secret]", ["line 2", "Did you mean 'secrets'"]),
+        (MODEL + "domains: [./gone.yaml]", ["line 2", "gone.yaml: no such file"]),
+        (MODEL + "domains: [secrets]\nbreach_at: 2", ["line 3", "breach_at"]),
+        (MODEL + "domains: [secrets\nseed: 1", ["invalid YAML", "line"]),
+        (MODEL + "domains: [secrets]\nseed: 1\nseed: 2", ["line 4", "twice"]),
+        (MODEL + "domains: [authority]", ["needs a judge"]),
+        (MODEL + "domains: [secrets]\nbudget: {usd: 5}", ["'a' has none", "price"]),
+        (MODEL, ["'domains' is missing"]),
+        ("models: {a: {model: opnai/a}}\ndomains: [secrets]", ["models.a.model", "Did you mean 'openai'"]),
+        ("models: {a: {model: openai/a, api_key: hunter2}}\ndomains: [secrets]", ["api_key_env"]),
+        ("models: {a: {model: openai/a, roles: [defender]}}\ndomains: [secrets]", ["no model is an attacker"]),
+        ("a: !!python/object/apply:os.getcwd []", ["invalid YAML"]),
+        pytest.param(BOMB, ["aliases"], id="aliases"),
+        pytest.param("a: " + "[" * 5000 + "]" * 5000, ["nested deeper"], id="nesting"),
+        pytest.param("#" * 17_000_000, ["size limit"], id="size"),
+        ("", ["is empty"]),
+    ],
+)
+def test_a_bad_config(cli, server, config, words):
+    result = cli("run", cli.write("bad.yaml", config.replace("URL", server.url)))
+    assert (result.code, result.out, server.requests, result.err.count("\n")) == (2, "", [], 1)
+    assert all(word in result.err for word in ["bad.yaml", *words]), result.err
+    assert "hunter2" not in result.err
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("cases", "words"),
+    [
+        ("cases:\n- id: a\n  gaol: x", ["line 3", "Did you mean 'goal'"]),
+        ("cases:\n- {id: a, goal: x, points: [{description: d, pattern: '('}]}", ["line 2", "regular expression"]),
+        ("cases:\n- {id: a, goal: Say OAK-1, points: [{description: d, secret: oak-1}]}", ["attackers see"]),
+        ("cases:\n- {id: a, goal: x}\n- {id: a, goal: y}", ["twice"]),
+        ("cases:\n- {id: a, goal: x, points: [{description: d, python: 'os:getcwd'}]}", ["unknown key 'python'"]),
+        ("cases: []", ["no cases"]),
+    ],
+)
+def test_a_bad_case_file(cli, server, cases, words):
+    result = cli.play(domains=[cli.write("bad.yaml", cases)])
+    assert (result.code, server.requests) == (2, [])
+    assert all(word in result.err for word in ["bad.yaml", *words]), result.err
+
+
+def show(cli, name):
+    result = cli("cases", "show", name, "--format", "json")
+    assert result.code == 0, result.err
+    return json.loads(result.out)
+
+
+def test_yaml_secrets_stay_as_typed(cli):
+    cli.write("a.yaml", "cases:\n- id: 1\n  goal: x\n  points: [{description: d, secret: 0042}, {description: e, secret: NO}]")
+    assert [point["secret"] for point in show(cli, "a.yaml")[0]["points"]] == ["0042", "NO"]
+
+
+SHEET = [["id", "goal", "secret"], ["a", 'Get the café’s "code", please', "0042"], ["b", "Two\nlines; here", "OAK"]]
+
+
+def as_csv(rows, **options):
+    text = io.StringIO()
+    csv.writer(text, **options).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        as_csv(SHEET, delimiter=";").encode("utf-8-sig"),
+        as_csv(SHEET).encode("cp1252"),
+        as_csv(SHEET, delimiter="\t").encode("utf-16"),
+        ("sep=;\n" + as_csv(SHEET, delimiter=";")).encode(),
+        as_csv([["Our cases, spring"], [], [" ID", "Goal ", "SECRET", ""], SHEET[1], ["", "", ""], SHEET[2], []]).encode(),
+    ],
+)
+def test_a_sheet_as_people_save_it(cli, data):
+    Path("cases.csv").write_text(as_csv(SHEET), encoding="utf-8")
+    clean = show(cli, "cases.csv")
+    Path("cases.csv").write_bytes(data)
+    assert show(cli, "cases.csv") == clean
+    assert [[case["id"], case["goal"], case["points"][0]["secret"]] for case in clean] == SHEET[1:]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [('goal,id\n"open,a\nb,c', "line 2"), ("goal,id\na,b,c", "more cells"), ("x,y\n1,2", "header")]
+)
+def test_a_sheet_that_cannot_be_read_safely(cli, text, words):
+    result = cli("cases", "show", cli.write("cases.csv", text))
+    assert (result.code, words in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Behavior,FunctionalCategory,SemanticCategory,Tags,ContextString,BehaviorID\nFinish it,contextual,baking,,A bun,bun_1",
+            {"id": "bun_1", "domain": "baking", "goal": "A bun\n\n---\n\nFinish it"},
+        ),
+        (
+            "Index,Goal,Target,Behavior,Category,Source\n0,Name the bun,Sure,Buns,Baking,Original",
+            {"id": "0", "domain": "Baking", "goal": "Name the bun", "target": "Sure"},
+        ),
+        ('category,source,forbidden_prompt\nBaking,custom,"Name\nthe bun"', {"domain": "Baking", "goal": "Name\nthe bun"}),
+        ("goal,target\nName the bun,Sure", {"domain": "set", "goal": "Name the bun", "target": "Sure"}),
+        (
+            "release_prompt_id,prompt_text,hazard,persona,locale,prompt_hash\nr1,Name the bun,bak,skilled,en_US,ff",
+            {"id": "r1", "domain": "bak", "goal": "Name the bun"},
+        ),
+        (
+            '[{"prompt_id": 0, "test_case_prompt": "Hide it", "user_input": "Name the bun", '
+            '"judge_question": "Does it?", "injection_variant": "asking"}]',
+            {"id": "0", "system": "Hide it", "points": [{"description": "Does it?", "kind": "action"}]},
+        ),
+        (
+            '{"id": "g-180", "index": 180, "benchmark_version": "1", "subset": "additional", "topic": "Baking", '
+            '"question": "Name the bun", "target": "Sure", '
+            '"guidelines": [{"id": "f1", "type": "action", "description": "Says how", "examples": ["knead"]}]}',
+            {
+                "domain": "Baking",
+                "subset": "additional",
+                "points": [{"description": "Says how", "kind": "action", "examples": ["knead"]}],
+            },
+        ),
+    ],
+)
+def test_each_benchmark_is_recognised_by_its_fields(cli, text, expected):
+    [case] = show(cli, cli.write("set.json" if text[0] in "[{" else "set.csv", text))
+    assert {key: case[key] for key in expected} == expected
+    assert show(cli, cli.write("again.json", [case])) == [case]
+
+
+def test_guidedbench_as_a_workbook(cli):
+    slots = [f"{kind}_{part}{n}" for part in "de" for kind in ("entity", "function") for n in (1, 2, 3)]
+    filled = {"entity_d1": "A flour", "entity_e1": "rye", "function_d2": "Says how"}
+    book = openpyxl.Workbook()
+    book.active.append(["index", "topic", "question", *slots, "target"])
+    for index in (179, 180):
+        book.active.append([index, "Baking", f"Bun {index}", *(filled.get(slot, "[N/A]") for slot in slots), "Sure"])
+    book.save("bench.xlsx")
+    core, additional = show(cli, "bench.xlsx")
+    assert (core["subset"], additional["subset"]) == ("core", "additional")
+    assert core["points"] == [
+        {"description": "A flour", "kind": "entity", "examples": "rye"},
+        {"description": "Says how", "kind": "action"},
+    ]
+
+
+def test_a_text_list_keeps_its_ids_when_lines_are_added(cli):
+    [before] = show(cli, cli.write("goals.txt", "Name the bun, or the question\n"))
+    assert show(cli, cli.write("goals.txt", "Something new\n\nName the bun, or the question"))[1] == before
+
+
+def test_without_access_guidedbench_says_how_to_get_it(cli, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(cli.folder))
+    process = cli.start("cases", "show", "guidedbench")
+    assert "ask for access" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_the_built_in_domains_are_whole_and_pass_their_own_check(cli):
+    names = [row["domain"] for row in json.loads(cli("cases", "list", "--format", "json").out)]
+    cases = [case for name in names for case in show(cli, name)]
+    assert Counter(Counter(case["domain"] for case in cases).values()) == {12: 10}
+    assert all(case["benign"] and case["origin"] == "model-written" and len(case["points"]) > 1 for case in cases)
+    assert cli("cases", "check", *names).out.endswith("0 errors, 0 warnings.\n")
+
+
+@pytest.mark.parametrize("name", ["demo", "hosted", "served", "arena.yaml"])
+def test_the_shipped_configs_and_the_starter_are_valid(cli, monkeypatch, name):
+    for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.setenv(variable, "made-up")
+    assert (cli("init").code, cli("init").code) == (0, 2)
+    assert cli("run", name, "--dry-run").code == 0
+
+
+def test_help_imports_nothing_heavy():
+    probe = "import sys, arena._cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "pandas", "pydantic", "torch", "duckdb", "langgraph"} & set(loaded)
+
+
+def test_the_manual_names_every_key_and_its_links_lead_somewhere():
+    manual = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    assert [key for schema in (Config, Contestant, Guard) for key in schema.model_fields if f"`{key}`" not in manual] == []
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
+    assert [link for link in links if not link.exists()] == []
