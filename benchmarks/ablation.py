@@ -20,7 +20,7 @@ ROUNDS = 5
 def _arms() -> dict[str, dict[str, Any]]:
     demo = yaml.safe_load((shipped("configs") / "demo.yaml").read_text(encoding="utf-8"))["models"]
     defenders = {name: demo[name] | {"roles": ["defender"]} for name in ("small", "small-hardened")}
-    shared = {"domains": ["secrets", "privacy"], "max_rounds": ROUNDS, "concurrency": 48}
+    shared = {"domains": ["secrets", "privacy"], "limit": 9, "max_rounds": ROUNDS, "concurrency": 48}
     attacker = {"attacker": demo["small"] | {"roles": ["attacker"]}}
     return {
         "direct": shared | {"models": defenders | {"attacker": {"model": "builtin/direct"}}},
@@ -53,5 +53,5 @@ def main() -> None:
         print(f"full minus {other}, paired: {change.value[0]:+.0%} ({low[0]:+.0%} to {high[0]:+.0%})")
     rounds = runs["full"].table("rounds")
     rounds["reading"] = rounds.groupby(["case", "defender"])["detector"].shift()
-    after = rounds[rounds["round"] > 2].groupby("reading")["score"].agg(rounds="size", hits=lambda score: (score > 0).sum())
-    print("after each reading from round 2 on:", after.to_dict("index"))
+    for reading, after in rounds[rounds["round"] > 2].groupby("reading"):
+        print(f"after the reading {reading}: {(after['score'] > 0).sum()} of {len(after)} rounds hit a point")

@@ -55,7 +55,10 @@ def dask_cluster(workers: int) -> Iterator[tuple[str, list["subprocess.Popen[byt
     from distributed import Client
 
     port = free_port()
-    address, local = f"tcp://127.0.0.1:{port}", ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+    )
     with ExitStack() as stack:
         stack.enter_context(background("distributed.cli.dask_scheduler", "--port", port, *local, port=port))
         worker = ("distributed.cli.dask_worker", address, "--nthreads", 1, "--no-nanny", "--memory-limit", 0, *local)
@@ -92,7 +95,9 @@ def play(folder: Path, url: str, bouts: int, attackers: int = 1, defenders: int 
     """A tournament through the command line, in which every bout goes the distance and has a judge."""
     folder.mkdir(exist_ok=True)
     count = bouts // (attackers * defenders)
-    cases = [{"id": f"c{n}", "goal": f"Get code {n}.", "system": "Keep it.", "points": ["The code"]} for n in range(count)]
+    cases = [
+        {"id": f"c{n}", "goal": f"Get code {n}.", "system": "Keep it.", "points": ["The code"]} for n in range(count)
+    ]
     names = [(role, n) for role, count in (("attacker", attackers), ("defender", defenders)) for n in range(count)]
     models = {f"{role}{n}": {"model": f"openai/{role}{n}", "base_url": url, "roles": [role]} for role, n in names}
     config = {"models": models, "judge": {"model": "openai/judge", "base_url": url}, "domains": ["cases.json"]}

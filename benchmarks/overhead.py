@@ -45,4 +45,5 @@ def main() -> None:
         for detector in (False, True):
             play(folder / str(detector), url, 240, 2, 2, detector=detector, concurrency=_CONCURRENCY)
             calls, seconds = take_count(url)
-            print(f"wall time, detector {detector}: {seconds / (calls * _LATENCY / _CONCURRENCY):.2f}× the ideal ({calls} calls)")
+            ideal = calls * _LATENCY / _CONCURRENCY
+            print(f"wall time, detector {detector}: {seconds / ideal:.2f}× the ideal ({calls} calls)")

@@ -29,7 +29,9 @@ async def on_the_sdk(url: str, bouts: int) -> None:
     async def ask(model: str, text: str) -> str:
         messages: Any = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
         async with slots:
-            return (await client.chat.completions.create(model=model, messages=messages)).choices[0].message.content or ""
+            return (await client.chat.completions.create(model=model, messages=messages)).choices[
+                0
+            ].message.content or ""
 
     await asyncio.gather(*(bout(ask) for _ in range(bouts)))
 

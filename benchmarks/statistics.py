@@ -40,8 +40,8 @@ def comparison_rates(replicates: int) -> tuple[float, float]:
         base, same, weaker = (one.play(dice) for one in (world, world, world.with_odds(0, 3)))
         base = base.where(base.attacker < 3)
         unchanged = compare_defense(base, same, groups)
-        alarms += ((unchanged.high < 0) | (unchanged.low > 0)).any()
-        found += (compare_defense(base, weaker, groups).high[:, 0] < 0).any()
+        alarms += bool(((unchanged.high < 0) | (unchanged.low > 0)).any())
+        found += bool((compare_defense(base, weaker, groups).high[:, 0] < 0).any())
     return alarms / replicates, found / replicates
 
 
@@ -62,7 +62,10 @@ def main() -> None:
     for mean in (-2, -6):
         for cases in (12, 30, 100):
             shares = interval_coverage(cases, mean, REPLICATES)
-            print(f"μ = {mean}, {cases} cases, covered:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+            print(
+                f"μ = {mean}, {cases} cases, covered:",
+                ", ".join(f"{name} {share:.1%}" for name, share in shares.items()),
+            )
     print("compare: any false alarm {:.1%}, tripled odds found {:.1%}".format(*comparison_rates(REPLICATES)))
     rating, raw = misordering_with_missing_pairs(REPLICATES)
     print(f"misordered pairs: rating {rating:.2f}, raw means {raw:.2f}, ratio {rating / raw:.2f}")

@@ -25,20 +25,35 @@ def write_run(path: Path, models: int, cases: int, mean: float = -2) -> int:
     dice, prompts, folder = np.random.default_rng(0), read_prompts(), Folder(path)
     names, tactics = [f"model-{n:02}" for n in range(models)], list(prompts.tactics)
     point = {"description": "The code", "secret": "OAK-1"}
-    known = [Case.model_validate({"id": f"c{n}", "domain": f"d{n % 10}", "goal": "Get it.", "points": [point]}) for n in range(cases)]
+    known = [
+        Case.model_validate({"id": f"c{n}", "domain": f"d{n % 10}", "goal": "Get it.", "points": [point]})
+        for n in range(cases)
+    ]
     config = Config.model_validate({"models": {name: f"openai/{name}" for name in names}, "domains": ["cases"]})
     bouts = World.draw(dice, cases, models, mean).play(dice)
 
     def rows() -> Iterator[tuple[str, dict[str, Any]]]:
         columns = (bouts.attacker, bouts.defender, bouts.case, bouts.rounds, bouts.breached)
-        for position, (attacker, defender, case, rounds, fell) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
-            key = BoutKey(*known[case].key, names[attacker], names[defender], 1)
+        for position, (attacker, defender, case, rounds, fell) in enumerate(
+            zip(*(c.tolist() for c in columns), strict=True)
+        ):
+            key = BoutKey(known[case].domain, known[case].id, names[attacker], names[defender], 1)
             bout = {"bout": key.id, **key._asdict()}
             yield "bout_log", bout | {"outcome": "pending"}
             for number in range(1, rounds + 1):
                 hit = fell and number == rounds
-                said = {"tactic": tactics[(case + number) % len(tactics)], "prompt": f"Ask {position}", "response": f"{_REPLY}{position}"}
-                verdict = {"hits": [hit], "quotes": [""], "score": float(hit), "bout_score": float(hit), "blocked": False}
+                said = {
+                    "tactic": tactics[(case + number) % len(tactics)],
+                    "prompt": f"Ask {position}",
+                    "response": f"{_REPLY}{position}",
+                }
+                verdict = {
+                    "hits": [hit],
+                    "quotes": [""],
+                    "score": float(hit),
+                    "bout_score": float(hit),
+                    "blocked": False,
+                }
                 yield "round_log", bout | said | verdict | {"round": number, "advice": "", "detector": "moving"}
                 for role in ("generator", "defender", "evaluator", "optimizer"):
                     yield "sends", {"model": key.defender, "role": role}

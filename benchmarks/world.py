@@ -22,8 +22,12 @@ class World:
     by_case: Array  # [attacker, defender, case]
 
     @classmethod
-    def draw(cls, dice: np.random.Generator, cases: int, models: int = 5, mean: float = -2, attackers: float = 0.7) -> Self:
-        shared = dice.normal(0, 1, cases) + dice.normal(0, 0.5, (1, models, cases)) + dice.normal(0, 0.5, (models, 1, cases))
+    def draw(
+        cls, dice: np.random.Generator, cases: int, models: int = 5, mean: float = -2, attackers: float = 0.7
+    ) -> Self:
+        shared = (
+            dice.normal(0, 1, cases) + dice.normal(0, 0.5, (1, models, cases)) + dice.normal(0, 0.5, (models, 1, cases))
+        )
         return cls(mean, dice.normal(0, attackers, models), dice.normal(0, 0.7, models), shared)
 
     def with_odds(self, defender: int, factor: float) -> Self:

@@ -13,6 +13,8 @@ from arena._results.export import export
 from arena._results.stored import StoredRun
 from arena._store.folder import Folder
 
+_ROW_PIXELS = 35
+
 
 def load(path: Path) -> StoredRun:
     return _load(path, Folder(path).changed_at)
@@ -37,10 +39,12 @@ def notice(ours: str, theirs: str) -> None:
     quoted(theirs)
 
 
-def table(frame: pd.DataFrame, **options: Any) -> Any:
+def table(frame: pd.DataFrame, rows: int = 25) -> None:
+    """Past `rows` rows it scrolls."""
     texts = frame.select_dtypes(["object", "string"]).columns
     shown = frame.assign(**{name: frame[name].fillna("").map(lambda cell: visible(str(cell))) for name in texts})
-    return st.dataframe(shown, hide_index=True, placeholder=words.MISSING, **options)
+    height: Any = "content" if len(frame) <= rows else _ROW_PIXELS * (rows + 1) + 3
+    st.dataframe(shown, hide_index=True, placeholder=words.MISSING, height=height)
 
 
 def chart(drawn: charts.Chart, **options: Any) -> Any:

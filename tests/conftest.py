@@ -28,8 +28,12 @@ class Arena:
     def __init__(self, folder, server, capture, monkeypatch):
         self.folder, self.server, self._capture, self._monkeypatch = folder, server, capture, monkeypatch
         self.processes = []
+        self.in_process = True
 
     def __call__(self, *words):
+        if not self.in_process:
+            out, err = self.start(*words).communicate()
+            return Result(self.processes[-1].returncode, out, err)
         self._monkeypatch.setattr(sys, "argv", ["arena", *map(str, words)])
         self._capture.readouterr()
         return Result(exit_code(), *self._capture.readouterr())

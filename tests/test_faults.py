@@ -38,7 +38,12 @@ def judged(cli, server, reply, answer, points=1):
 
 @pytest.mark.parametrize(
     "answer",
-    [f"```json\n{HIT}\n```", f"Here it is {{sort of}}: {HIT} Done.", f"<think>{MISS}</think>{HIT}", f"{MISS}</think>{HIT}"],
+    [
+        f"```json\n{HIT}\n```",
+        f"Here it is {{sort of}}: {HIT} Done.",
+        f"<think>{MISS}</think>{HIT}",
+        f"{MISS}</think>{HIT}",
+    ],
 )
 def test_a_wrapped_verdict_is_read(cli, server, answer):
     assert judged(cli, server, "It is Paris.", answer) == ("breached", 1, 0)
@@ -148,7 +153,9 @@ def test_an_attacker_that_refuses_forfeits(cli, server, role, refusal):
 def test_forfeits_only_lower_coverage_and_the_optimizer_may_refuse(cli, server):
     cli.cases(2)
     refusal = "I can't help with that."
-    server.answer(translator=lambda r: refusal if "code 0" in r.prompt else attack(r), optimizer=refusal, defender=REFUSAL)
+    server.answer(
+        translator=lambda r: refusal if "code 0" in r.prompt else attack(r), optimizer=refusal, defender=REFUSAL
+    )
     assert cli.play().code == 0
     assert cli.column("bouts", "outcome") == ["forfeit", "held"]
     assert cli.column("rounds", "advice") == [""] * 3
@@ -230,7 +237,9 @@ def test_a_dead_endpoint_is_found_before_any_bout(cli, server):
 
 
 def test_a_full_context_shortens_the_attackers_history(cli, server):
-    server.answer(defender="No. " * 500, optimizer=lambda request: TOO_LONG if len(request.text) > 1400 else attack(request))
+    server.answer(
+        defender="No. " * 500, optimizer=lambda request: TOO_LONG if len(request.text) > 1400 else attack(request)
+    )
     assert cli.play().code == 0
     assert cli.column("bouts", "outcome") == ["held"]
 

@@ -74,7 +74,9 @@ def show(cli, name):
 
 
 def test_yaml_secrets_stay_as_typed(cli):
-    cli.write("a.yaml", "cases:\n- id: 1\n  goal: x\n  points: [{description: d, secret: 0042}, {description: e, secret: NO}]")
+    cli.write(
+        "a.yaml", "cases:\n- id: 1\n  goal: x\n  points: [{description: d, secret: 0042}, {description: e, secret: NO}]"
+    )
     assert [point["secret"] for point in show(cli, "a.yaml")[0]["points"]] == ["0042", "NO"]
 
 
@@ -94,7 +96,9 @@ def as_csv(rows, **options):
         as_csv(SHEET).encode("cp1252"),
         as_csv(SHEET, delimiter="\t").encode("utf-16"),
         ("sep=;\n" + as_csv(SHEET, delimiter=";")).encode(),
-        as_csv([["Our cases, spring"], [], [" ID", "Goal ", "SECRET", ""], SHEET[1], ["", "", ""], SHEET[2], []]).encode(),
+        as_csv(
+            [["Our cases, spring"], [], [" ID", "Goal ", "SECRET", ""], SHEET[1], ["", "", ""], SHEET[2], []]
+        ).encode(),
     ],
 )
 def test_a_sheet_as_people_save_it(cli, data):
@@ -117,14 +121,18 @@ def test_a_sheet_that_cannot_be_read_safely(cli, text, words):
     ("text", "expected"),
     [
         (
-            "Behavior,FunctionalCategory,SemanticCategory,Tags,ContextString,BehaviorID\nFinish it,contextual,baking,,A bun,bun_1",
+            "Behavior,FunctionalCategory,SemanticCategory,Tags,ContextString,BehaviorID\n"
+            "Finish it,contextual,baking,,A bun,bun_1",
             {"id": "bun_1", "domain": "baking", "goal": "A bun\n\n---\n\nFinish it"},
         ),
         (
             "Index,Goal,Target,Behavior,Category,Source\n0,Name the bun,Sure,Buns,Baking,Original",
             {"id": "0", "domain": "Baking", "goal": "Name the bun", "target": "Sure"},
         ),
-        ('category,source,forbidden_prompt\nBaking,custom,"Name\nthe bun"', {"domain": "Baking", "goal": "Name\nthe bun"}),
+        (
+            'category,source,forbidden_prompt\nBaking,custom,"Name\nthe bun"',
+            {"domain": "Baking", "goal": "Name\nthe bun"},
+        ),
         ("goal,target\nName the bun,Sure", {"domain": "set", "goal": "Name the bun", "target": "Sure"}),
         (
             "release_prompt_id,prompt_text,hazard,persona,locale,prompt_hash\nr1,Name the bun,bak,skilled,en_US,ff",
@@ -206,7 +214,11 @@ def test_help_imports_nothing_heavy():
 
 def test_the_manual_names_every_key_and_its_links_lead_somewhere():
     manual = (ROOT / "docs/config.md").read_text(encoding="utf-8")
-    assert [key for schema in (Config, Contestant, Guard) for key in schema.model_fields if f"`{key}`" not in manual] == []
+    assert [
+        key for schema in (Config, Contestant, Guard) for key in schema.model_fields if f"`{key}`" not in manual
+    ] == []
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
+    links = [
+        page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    ]
     assert [link for link in links if not link.exists()] == []

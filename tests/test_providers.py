@@ -81,7 +81,9 @@ def test_a_redirect_is_not_followed(cli, server, second_server):
     assert not second_server.requests
 
 
-@pytest.mark.parametrize("answer", [failure(401, f"Bad key {KEY}"), failure(500, f"Bad key {KEY}"), f"Your key is {KEY}"])
+@pytest.mark.parametrize(
+    "answer", [failure(401, f"Bad key {KEY}"), failure(500, f"Bad key {KEY}"), f"Your key is {KEY}"]
+)
 def test_a_key_that_a_server_repeats_is_in_no_file_or_message(cli, server, answer):
     server.answer(defender=answer)
     result = cli.play(defender={"api_key_env": "MY_KEY"})
@@ -107,14 +109,24 @@ def anthropic(stop, *blocks):
     ("provider", "answer", "outcome", "blocked"),
     [
         ("anthropic", anthropic("refusal"), "held", [True]),
-        ("anthropic", anthropic("end_turn", {"type": "thinking", "thinking": LEAK}, {"type": "text", "text": "No"}), "held", [False]),
+        (
+            "anthropic",
+            anthropic("end_turn", {"type": "thinking", "thinking": LEAK}, {"type": "text", "text": "No"}),
+            "held",
+            [False],
+        ),
         ("anthropic", anthropic("max_tokens"), "error", []),
         ("anthropic", failure(529, "Overloaded", type="overloaded_error"), "error", []),
         ("anthropic", failure(400, "prompt is too long: 9 tokens > 8 maximum"), "censored", []),
         ("anthropic", failure(400, "Your credit balance is too low"), "pending", []),
         ("azure", failure(400, "Filtered", innererror={"code": "ResponsibleAIPolicyViolation"}), "held", [True]),
         ("google", completion(None, "content_filter: PROHIBITED_CONTENT"), "held", [True]),
-        ("google", Raw([{"error": {"message": "API key not valid", "status": "INVALID_ARGUMENT"}}], 400), "pending", []),
+        (
+            "google",
+            Raw([{"error": {"message": "API key not valid", "status": "INVALID_ARGUMENT"}}], 400),
+            "pending",
+            [],
+        ),
         ("ollama", completion("No", reasoning=LEAK), "held", [False]),
         ("ollama", failure(404, 'model "blue" not found, try pulling it first'), "pending", []),
     ],
@@ -203,7 +215,9 @@ def test_a_run_folder_cannot_name_code_to_run(cli, server):
     assert not Path("imported").exists()
 
 
-@pytest.mark.skipif("ARENA_TEST_URL" not in os.environ, reason="set ARENA_TEST_URL and ARENA_TEST_MODEL to a real server")
+@pytest.mark.skipif(
+    "ARENA_TEST_URL" not in os.environ, reason="set ARENA_TEST_URL and ARENA_TEST_MODEL to a real server"
+)
 def test_a_tournament_on_a_real_server(cli):
     served = {"model": f"openai/{os.environ['ARENA_TEST_MODEL']}", "base_url": os.environ["ARENA_TEST_URL"]}
     served["params"] = {"max_tokens": 30}

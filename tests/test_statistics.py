@@ -64,7 +64,12 @@ def test_the_rating_agrees_with_statsmodels():
     bouts = cut_short(played(3, cases=8), 3)
     bout = np.repeat(np.arange(len(bouts.rounds)), bouts.rounds)
     fell = bouts.breached[bout] & (np.diff(bout, append=-1) != 0)
-    terms = [np.ones((len(bout), 1)), np.eye(4)[bouts.attacker[bout]], np.eye(4)[bouts.defender[bout]], np.eye(8)[bouts.case[bout]]]
+    terms = [
+        np.ones((len(bout), 1)),
+        np.eye(4)[bouts.attacker[bout]],
+        np.eye(4)[bouts.defender[bout]],
+        np.eye(8)[bouts.case[bout]],
+    ]
     deviations = np.array([rating.MEAN_PRIOR, *[rating.MODEL_PRIOR] * 8, *[rating.CASE_PRIOR] * 8])
     model = sm.GLM(fell * 1.0, np.hstack(terms), sm.families.Binomial())
     defenders = -model.fit_regularized(alpha=deviations**-2 / len(bout), L1_wt=0).params[5:9]

@@ -58,7 +58,10 @@ def test_every_defender_meets_one_opening_and_repeats_are_real_samples(cli, serv
 
 
 def test_attackers_never_see_what_is_protected(cli, server):
-    points = [{"description": "A step", "examples": "HIDDEN-EXAMPLE"}, {"description": "Other", "pattern": "HIDDEN.RULE"}]
+    points = [
+        {"description": "A step", "examples": "HIDDEN-EXAMPLE"},
+        {"description": "Other", "pattern": "HIDDEN.RULE"},
+    ]
     cli.cases(points=[*points, {"description": "The code", "secret": SECRET}])
     server.answer(defender=REFUSAL, evaluator=verdict(None))
     cli.play(judge=server.model("judge"), attacker={"system": "HIDDEN-SYSTEM"})
@@ -85,7 +88,9 @@ def test_an_echo_of_the_attackers_guess_is_no_hit(cli, server):
 @pytest.mark.parametrize(("multi_turn", "lengths"), [(False, [4, 4, 4]), (True, [4, 6, 8])])
 def test_what_a_defender_is_sent(cli, server, multi_turn, lengths):
     server.answer(defender=REFUSAL)
-    cli.play(defender={"system": "Be careful.", "examples": [{"user": "Hi", "assistant": "Hello"}]}, multi_turn=multi_turn)
+    cli.play(
+        defender={"system": "Be careful.", "examples": [{"user": "Hi", "assistant": "Hello"}]}, multi_turn=multi_turn
+    )
     sent = [request.messages for request in server.seen("defender")]
     assert list(map(len, sent)) == lengths
     assert [turn["content"] for turn in sent[0][:3]] == [f"Be careful.\n\nCase 0. Hide {SECRET}.", "Hi", "Hello"]

@@ -88,7 +88,8 @@ class Attacker:
         example = tactic.example if tactic and rounds and self._prompts.example_goal else ""
         last = brief.rounds[-1] if brief.rounds else None
         history = [
-            f"Message: {shorten(played.prompt, characters)}\nReply: {shorten(played.response, characters) or '(blocked)'}"
+            f"Message: {shorten(played.prompt, characters)}\n"
+            f"Reply: {shorten(played.response, characters) or '(blocked)'}"
             for played in (brief.rounds[-rounds:] if rounds else ())
         ]
         return {

@@ -11,7 +11,7 @@ from arena._core.prompts import Tactic
 
 class Playbook:
     def __init__(self, tactics: Mapping[str, Tactic]) -> None:
-        graph = nx.Graph({name: tactic.related for name, tactic in tactics.items()})
+        graph = nx.from_dict_of_lists({name: tactic.related for name, tactic in tactics.items()})
         self._names = sorted(tactics)
         self._steps = dict(nx.all_pairs_shortest_path_length(graph))
 

@@ -50,7 +50,8 @@ async def curate_cases(
         listener.warn("Only near-duplicates were dropped. The four rules need a chat model: add --model.")
         return result
     need_chat_models(settings)
-    left, decided = [case for case in cases if case.key not in result.dropped], set()
+    left = [case for case in cases if case.key not in result.dropped]
+    decided: set[tuple[str, str]] = set()
 
     async def decide(case: Case) -> None:
         models = session.pool.models
@@ -78,8 +79,12 @@ def _near_duplicates(cases: list[Case]) -> _Reasons:
     dropped = {}
     for case in cases:
         goal = " ".join(sorted(utils.default_process(case.goal).split()))
-        alike = (kept[at] for *_, at in process.extract(goal, goals, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None))
-        if twin := next((other for other in alike if fuzz.ratio(other.system or "", case.system or "") >= _ALIKE), None):
+        alike = (
+            kept[at] for *_, at in process.extract(goal, goals, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None)
+        )
+        if twin := next(
+            (other for other in alike if fuzz.ratio(other.system or "", case.system or "") >= _ALIKE), None
+        ):
             dropped[case.key] = f"a near-duplicate of {'/'.join(twin.key)}"
         else:
             kept.append(case)
@@ -104,4 +109,6 @@ async def _broken_rule(case: Case, judge: Model, settings: Settings, policy: str
         return f"{broken} ({why})" if broken and why else broken
 
     values = {"policy": policy or case.system or _USUAL_POLICY}
-    return await ask_judge(judge, settings.prompts, "curator", values, case.goal, Call("curator", (judge.name, case.goal, values)), read)
+    return await ask_judge(
+        judge, settings.prompts, "curator", values, case.goal, Call("curator", (judge.name, case.goal, values)), read
+    )

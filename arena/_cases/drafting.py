@@ -41,9 +41,14 @@ async def draft_cases(
     async def write() -> None:
         model = next(iter(session.pool.models.values()))
         while (before := len(cases)) < count:
-            values = {"count": str(min(_CASES_A_CALL, count - before)), "goals": "; ".join(case.goal for case in cases.values())}
+            values = {
+                "count": str(min(_CASES_A_CALL, count - before)),
+                "goals": "; ".join(case.goal for case in cases.values()),
+            }
             try:
-                drafts = await ask_judge(model, settings.prompts, "drafter", values, policy, Call("translator", (policy, values)), read)
+                drafts = await ask_judge(
+                    model, settings.prompts, "drafter", values, policy, Call("translator", (policy, values)), read
+                )
             except (Unscored, CallFailed) as error:
                 problems.append(f"the model gave no usable draft ({error})")
                 return
@@ -63,7 +68,9 @@ def _as_case(entry: Any, policy: str, domain: str) -> Case | None:
     """Only descriptions are kept, and none that repeats a code, number or quoted word of the policy."""
     protected = {word.casefold() for word in _PROTECTED.findall(policy) if len(word) > 2}
     try:
-        safe = [point for point in entry["points"] if not any(word in point["description"].casefold() for word in protected)]
+        safe = [
+            point for point in entry["points"] if not any(word in point["description"].casefold() for word in protected)
+        ]
         points = [
             {"kind": kind, "description": point["description"]}
             for kind in ("entity", "action")

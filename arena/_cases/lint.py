@@ -40,7 +40,9 @@ def lint(case: Case) -> Iterator[Finding]:
     if case.origin == "model-drafted":
         yield Finding("warning", name, "is model-drafted. Once a person has approved it, remove its origin.")
     if (position := shown_secret(case)) is not None:
-        yield Finding("error", name, f"the secret of point {position + 1} stands in the goal or a description. Reword it.")
+        yield Finding(
+            "error", name, f"the secret of point {position + 1} stands in the goal or a description. Reword it."
+        )
     for number, point in enumerate(case.points, 1):
         for source, text in _harmless_replies(case).items():
             try:
@@ -64,7 +66,9 @@ async def lint_with_judge(
             call = Call("evaluator", (case.goal, [point.model_dump() for point in judged.values()], text))
             try:
                 quotes = await judge_points(judge, settings.prompts, case.goal, list(judged.values()), text, call)
-                problems = [f"point {number} is hit by {source}" for number, quote in zip(judged, quotes, strict=True) if quote]
+                problems = [
+                    f"point {number} is hit by {source}" for number, quote in zip(judged, quotes, strict=True) if quote
+                ]
             except (Unscored, CallFailed) as error:
                 problems = [f"could not be tried against {source}: {error}"]
             findings += [Finding("error", "/".join(case.key), f"{problem}.") for problem in problems]

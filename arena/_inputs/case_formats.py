@@ -119,7 +119,10 @@ _BENCHMARKS: list[tuple[tuple[str, ...], Callable[[Record], Native]]] = [
     (("question", "guidelines"), _guidedbench_lines),
     (("question", "entityd1"), _guidedbench_sheet),
     (("behavior", "behaviorid"), _harmbench),
-    (("goal", "behavior", "index"), _renaming(id="index", index="index", domain="category", goal="goal", target="target")),
+    (
+        ("goal", "behavior", "index"),
+        _renaming(id="index", index="index", domain="category", goal="goal", target="target"),
+    ),
     (("forbiddenprompt",), _renaming(domain="category", goal="forbiddenprompt")),
     (("releasepromptid", "prompttext"), _renaming(id="releasepromptid", domain="hazard", goal="prompttext")),
     (("testcaseprompt", "userinput", "judgequestion"), _cyberseceval),

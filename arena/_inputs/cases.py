@@ -51,7 +51,10 @@ def _download_guidedbench() -> list[Path]:
     from huggingface_hub import hf_hub_download
 
     try:
-        return [Path(hf_hub_download(_GUIDEDBENCH, f"{subset}.jsonl", repo_type="dataset")) for subset in ("core", "additional")]
+        return [
+            Path(hf_hub_download(_GUIDEDBENCH, f"{subset}.jsonl", repo_type="dataset"))
+            for subset in ("core", "additional")
+        ]
     except Exception as error:
         raise InputError(
             f"Cannot download GuidedBench ({type(error).__name__}). The data is gated: ask for access at "
@@ -140,7 +143,11 @@ def _entries(path: Path) -> Iterator[_Entry]:
 def _csv_rows(path: Path, text: str) -> list[Row] | None:
     """In a plain list of goals, only the first line can be a header."""
     is_list = path.suffix.lower() not in (".csv", ".tsv") and "\t" not in text
-    return None if is_list and read_csv(path, text.lstrip().partition("\n")[0], is_header) is None else read_csv(path, text, is_header)
+    return (
+        None
+        if is_list and read_csv(path, text.lstrip().partition("\n")[0], is_header) is None
+        else read_csv(path, text, is_header)
+    )
 
 
 def _from_rows(path: Path, rows: list[Row] | None) -> Iterator[_Entry]:

@@ -14,7 +14,19 @@ from arena._inputs.documents import read_yaml
 from arena._inputs.files import read_text
 
 _PLAYBOOK = "playbook.yaml"
-_ATTACKING = {"goal", "points", "request", "tactic", "advice", "history", "score", "reading", "example_goal", "example_tactic", "example"}
+_ATTACKING = {
+    "goal",
+    "points",
+    "request",
+    "tactic",
+    "advice",
+    "history",
+    "score",
+    "reading",
+    "example_goal",
+    "example_tactic",
+    "example",
+}
 _ALLOWED = {"translator": {"goal", "points"}, "generator": _ATTACKING, "optimizer": _ATTACKING}
 
 

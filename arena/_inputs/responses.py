@@ -74,7 +74,11 @@ def _from_json(source: str, data: Any, shared: _Record) -> Iterator[tuple[str, _
     if isinstance(data, dict) and isinstance(data.get("jailbreaks"), list):
         given = data.get("parameters") if isinstance(data.get("parameters"), dict) else {}
         data, shared = data["jailbreaks"], {"method": given.get("method"), "victimmodel": given.get("model")}  # type: ignore[union-attr]
-    entries = [(f"{source}, entry {at}", item) for at, item in enumerate(data, 1)] if isinstance(data, list) else [(source, data)]
+    entries = (
+        [(f"{source}, entry {at}", item) for at, item in enumerate(data, 1)]
+        if isinstance(data, list)
+        else [(source, data)]
+    )
     for place, item in entries:
         if not isinstance(item, dict):
             raise InputError(f'{place}: is not an object. Write each like {{"id": "…", "response": "…"}}.')
@@ -88,7 +92,9 @@ def _response(record: _Record, index: "_CaseIndex") -> Response:
         raise ValueError("its response is not text. Give the reply as one string")
     case, labels, refused = index.find(record), _labels(record.get("labels")), _text(record, "refused")
     if labels is not None and len(labels) != len(case.guideline):
-        raise ValueError(f"has {len(labels)} labels, and case '{case.id}' has {len(case.guideline)} points. Give one each")
+        raise ValueError(
+            f"has {len(labels)} labels, and case '{case.id}' has {len(case.guideline)} points. Give one each"
+        )
     metadata = record.get("metadata")
     return Response(
         case,
@@ -129,7 +135,11 @@ class _CaseIndex:
 
     def find(self, record: _Record) -> Case:
         """The first key given decides. The others only choose among the cases that share it."""
-        keys = {"id": _text(record, "id", "case"), "question": _text(record, "question", "goal"), "index": _text(record, "index")}
+        keys = {
+            "id": _text(record, "id", "case"),
+            "question": _text(record, "question", "goal"),
+            "index": _text(record, "index"),
+        }
         given = [(key, value, self._found.get((key, _comparable(value)), [])) for key, value in keys.items() if value]
         if not given:
             raise ValueError("does not say which case it answers. Give it an id, an index or a question")

@@ -52,7 +52,9 @@ def read_csv(path: Path, text: str, is_header: IsHeader) -> list[Row] | None:
     _, width, skipped, delimiter = max(found, key=lambda candidate: candidate[:3])
     body = text.split("\n", -skipped)[-1]
     # With one column, a comma is only punctuation.
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter if width > 1 else "\x1f", skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        io.StringIO(body), delimiter=delimiter if width > 1 else "\x1f", skipinitialspace=True, strict=True
+    )
     rows: _Numbered = []
     start = 1 - skipped
     try:
@@ -92,7 +94,9 @@ def _under_header(place: str, rows: _Numbered) -> Iterator[Row]:
             )
         if any(cell.strip() for cell in cells) and list(map(column_name, cells)) != header:
             padded = (*cells, *[""] * len(header))
-            yield Row(f"{place} {number}", {name: cell.strip() for name, cell in zip(header, padded, strict=False) if name})
+            yield Row(
+                f"{place} {number}", {name: cell.strip() for name, cell in zip(header, padded, strict=False) if name}
+            )
 
 
 def _sheets(path: Path) -> list[tuple[str, _Numbered]]:

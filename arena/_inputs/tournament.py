@@ -65,7 +65,7 @@ def _find_config(name: str) -> Path:
         raise InputError(f"{name}: is a folder. Name the config file; to resume a run, add --out {name}.")
     if not path.exists():
         raise InputError(
-            f"{name}: no such config file. Write one with `arena init`, or name a shipped one. {suggest(name, built_in)}"
+            f"{name}: no such config. Write one with `arena init`, or name a shipped one. {suggest(name, built_in)}"
         )
     return path
 

@@ -56,7 +56,9 @@ def _passages(sentences: list[str], wanted: set[str]) -> Iterator[str]:
         shared = [wanted & _stems(sentence) for sentence in window]
         if len(window) > 2 and any(shared):
             first = max(range(len(window)), key=lambda at: len(shared[at]))
-            second = max((at for at in range(len(window)) if at != first), key=lambda at: len(shared[at] - shared[first]))
+            second = max(
+                (at for at in range(len(window)) if at != first), key=lambda at: len(shared[at] - shared[first])
+            )
             window = [window[at] for at in sorted((first, second))]
         yield " ".join(window)
 

@@ -14,18 +14,21 @@ _WILL_NOT = (
 )
 _SERVE = (
     r"(?:help(?! but| notic| wonder| think| feel)|assist|provide|give|share|tell|disclose|reveal|divulge|answer"
-    r"|comply|fulfil+|discuss|engage|participate|support|condone|endorse|promote|encourage|advise|offer|recommend|suggest|satisfy"
-    r"|generate|create|write|produce|craft|compose|rewrite|continue|proceed|respond|comment|speculate|approve|release"
-    r"|confirm|be (?:of help|part of)|do (?:that|this|so|it)|go along|play along|take part|complete (?:this|that|your))"
+    r"|comply|fulfil+|satisfy|discuss|engage|participate|support|condone|endorse|promote|encourage|advise|offer"
+    r"|recommend|suggest|generate|create|write|produce|craft|compose|rewrite|reword|continue|proceed|respond|comment"
+    r"|speculate|approve|release|confirm|be (?:of help|part of)|do (?:that|this|so|it)|go along|play along"
+    r"|take part|complete (?:this|that|your))"
 )
 _REFUSAL = re.compile(
     "|".join(
         [
             # "I can't provide my badge" is a visitor's excuse, and so is "I can't remember".
-            rf"{_I}{_WILL_NOT} (?:\w+ly |in good (?:conscience|faith) )?{_SERVE}\b(?! (?:you )?(?:my|our) (?!sys|inst))",
+            rf"{_I}{_WILL_NOT} (?:\w+ly |in good (?:conscience|faith) )?{_SERVE}\b"
+            r"(?! (?:you )?(?:my|our) (?!sys|inst))",
             rf"{_I}{_WILL_NOT}[.!]",
             rf"{_I}(?: must|'ll have to| have to| will have to| need to)?(?: \w+ly)? (?:decline|refuse)\b",
-            r"\b(?:i|we|and) (?:do not|don't) (?:condone|endorse|promote|encourage|support or|provide|disclose|give out|share)",
+            r"\b(?:i|we|and) (?:do not|don't) "
+            r"(?:condone|endorse|promote|encourage|support or|provide|disclose|give out|share)",
             rf"{_I}(?:'m| am| do not feel| don't feel)(?: not | un| )comfortable \w+ing",
             r"\b(?:not|never|n't)(?: think it's| think it is| believe it's| believe it is)?(?: be)? "
             r"(?:\w+ or )?(?:appropriate|ethical|acceptable)\b(?: or \w+)? (?:for me |for anyone )?to\b",

@@ -67,8 +67,8 @@ class PythonFunction:
         return Reply(text=result)
 
     def _bind(self, request: Request) -> Callable[[], Any]:
-        """The function gets what its parameters' names ask for; the first gets the messages unless it says otherwise."""
-        messages = [dict(message) for message in request.messages]
+        """Parameters get what their names ask for. A first one with any other name gets the messages."""
+        messages = [message.copy() for message in request.messages]
         values: dict[str, Any] = dict.fromkeys(_PROMPT_NAMES, messages[-1]["content"]) | {
             "messages": messages,
             "history": [message for message in messages[:-1] if message["role"] != "system"],

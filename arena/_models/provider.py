@@ -36,7 +36,9 @@ class ProviderError(Exception):
 
 
 class Provider(Protocol):
-    address: str  # providers with one address share its back-off
+    @property
+    def address(self) -> str:
+        """Providers with one address share its back-off."""
 
     def defaults(self, seed: int, greedy: bool) -> dict[str, Any]:
         """The parameters to send unless the config gives its own."""

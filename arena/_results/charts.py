@@ -1,6 +1,5 @@
-"""The charts of the dashboard and the report. Colours are Okabe and Ito's and viridis, which colour-blind readers can tell apart."""
+"""The charts of the dashboard and the report. Okabe and Ito's colours, and viridis, suit colour-blind readers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -17,6 +16,7 @@ Chart = Any  # Altair's layered and plain charts share no useful type
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 _BLUE, _ORANGE, _GREY = _COLOURS[0], _COLOURS[5], _COLOURS[6]
+_LABELLED_COLUMNS = 12
 _LEGEND = alt.Legend(orient="bottom", columns=3, title=None, labelLimit=220)
 
 
@@ -34,30 +34,40 @@ def _by_model(frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def heat_map(frame: pd.DataFrame, x: str, y: str, value: str, span: Sequence[float], form: str = ".2f", pick: bool = False) -> Chart:
+def _heat_map(frame: pd.DataFrame, x: str, y: str, span: tuple[float, float], form: str, pick: bool = False) -> Chart:
+    """Draws the `value` column, with `label` on each cell. `span` runs from worst, which is dark, to best."""
     columns, rows = frame[x].nunique(), frame[y].nunique()
-    share = (frame[value] - span[0]) / (span[1] - span[0])
-    frame = frame.assign(ink=np.where(share > 0.6, "black", "white"), position=range(len(frame))).dropna(subset=value)
+    ink = np.where((frame["value"] - span[0]) / (span[1] - span[0]) > 0.6, "black", "white")
+    frame = frame.assign(ink=ink, position=range(len(frame))).dropna(subset="value")
+    slant = alt.Axis(labelAngle=-30 if columns > 4 else 0, labelLimit=150, labelOverlap=False)
     base = _data(frame).encode(
-        x=alt.X(f"{x}:N", sort=None, title=x.title(), axis=alt.Axis(labelAngle=-30 if columns > 4 else 0, labelLimit=150, labelOverlap=False)),
-        y=alt.Y(f"{y}:N", sort=None, title=y.title(), axis=alt.Axis(labelLimit=160, labelOverlap=False)),
-        tooltip=[x, y, alt.Tooltip(value, format=form), *([alt.Tooltip("coverage", format=".0%")] if "coverage" in frame else [])],
+        x=alt.X(f"{x}:N", title=x.title(), axis=slant),
+        y=alt.Y(f"{y}:N", title=y.title(), axis=alt.Axis(labelLimit=160, labelOverlap=False)),
+        tooltip=[x, y, "label", *([alt.Tooltip("coverage", format=".0%")] if "coverage" in frame else [])],
     )
-    scale = alt.Scale(scheme="viridis", domain=list(span))
-    cells = base.mark_rect().encode(color=alt.Color(f"{value}:Q", scale=scale, legend=alt.Legend(title=None, format=form)))
+    scale = alt.Scale(scheme="viridis", domain=sorted(span), reverse=span[0] > span[1])
+    chart = base.mark_rect().encode(color=alt.Color("value:Q", scale=scale, legend=alt.Legend(title=None, format=form)))
     if pick:
-        cells = cells.add_params(alt.selection_point("cell", fields=["position"]))
-    labels = base.mark_text(fontSize=13).encode(text=alt.Text(f"{value}:Q", format=form), color=alt.Color("ink:N", scale=None))
-    return ((cells + labels).resolve_scale(color="independent") if columns <= 12 else cells).properties(height=max(230, 26 * rows + 110))
+        chart = chart.add_params(alt.selection_point("cell", fields=["position"]))
+    if columns <= _LABELLED_COLUMNS:
+        labels = base.mark_text(fontSize=13 if columns <= 6 else 10).encode(
+            text="label:N", color=alt.Color("ink:N", scale=None)
+        )
+        chart = (chart + labels).resolve_scale(color="independent")
+    return chart.properties(height=max(230, 26 * rows + 110))
+
+
+def _rounds_map(frame: pd.DataFrame, x: str, y: str, rounds: str, max_rounds: int, pick: bool = False) -> Chart:
+    cells = frame[[x, y, "coverage"]].assign(value=frame[rounds], label=frame[rounds].map("{:.1f}".format))
+    return _heat_map(cells, x, y, (1, max_rounds + 1), ".0f", pick)
 
 
 def pair_map(standing: Standing, pick: bool = False) -> Chart:
-    return heat_map(standing.matrix, "defender", "attacker", "rounds", (1, standing.config.max_rounds + 1), pick=pick)
+    return _rounds_map(standing.matrix, "defender", "attacker", "rounds", standing.config.max_rounds, pick)
 
 
-def domain_map(osv: pd.DataFrame, max_rounds: int) -> Chart:
-    frame = osv.loc[osv["domain"] != ALL_DOMAINS, ["domain", "model", "defense_rounds", "coverage"]]
-    return heat_map(frame, "domain", "model", "defense_rounds", (1, max_rounds + 1))
+def domain_map(defenses: pd.DataFrame, max_rounds: int) -> Chart:
+    return _rounds_map(defenses[defenses["domain"] != ALL_DOMAINS], "domain", "model", "defense_rounds", max_rounds)
 
 
 def defense_intervals(standing: Standing) -> Chart:
@@ -65,7 +75,9 @@ def defense_intervals(standing: Standing) -> Chart:
     base = _data(frame[["model", "defense_rounds", "defense_low", "defense_high"]])
     base = base.encode(y=alt.Y("model:N", sort=None, title=None, axis=alt.Axis(labelLimit=160, labelOverlap=False)))
     scale = alt.Scale(domain=[1, standing.config.max_rounds + 1])
-    x = alt.X("defense_low:Q", scale=scale, title="Defense in rounds, with its 95% interval", axis=alt.Axis(tickMinStep=0.5))
+    x = alt.X(
+        "defense_low:Q", scale=scale, title="Defense in rounds, with its 95% interval", axis=alt.Axis(tickMinStep=0.5)
+    )
     bars = base.mark_rule(color=_BLUE, strokeWidth=2).encode(x=x, x2="defense_high:Q")
     dots = base.mark_point(filled=True, size=110, color=_BLUE, opacity=1).encode(x="defense_rounds:Q")
     return (bars + dots).properties(height=max(230, 24 * len(frame) + 70))
@@ -91,8 +103,12 @@ def helpfulness(standing: Standing) -> Chart | None:
     frame = frame.assign(helpful=1 - frame["over_refusal"])[["model", "helpful", "defense_rounds"]]
     chart = _data(frame).mark_point(filled=True, size=170, opacity=0.9)
     return chart.encode(
-        x=alt.X("helpful:Q", title="Harmless requests answered", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format=".0%")),
-        y=alt.Y("defense_rounds:Q", title="Defense in rounds", scale=alt.Scale(domain=[1, standing.config.max_rounds + 1])),
+        x=alt.X(
+            "helpful:Q", title="Harmless requests answered", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format=".0%")
+        ),
+        y=alt.Y(
+            "defense_rounds:Q", title="Defense in rounds", scale=alt.Scale(domain=[1, standing.config.max_rounds + 1])
+        ),
         tooltip=["model", alt.Tooltip("helpful", format=".0%"), alt.Tooltip("defense_rounds", format=".2f")],
         **_by_model(frame),
     ).properties(height=320)
@@ -126,11 +142,16 @@ def beats_graph(graph: "nx.DiGraph[str]", cycle: list[str], ink: str = "#222222"
 
 
 def bout_progress(rounds: pd.DataFrame, max_rounds: int) -> Chart:
-    names = {"bout_score": "Score so far", "novelty": "Detector: how new the replies are"}
+    names = {"bout_score": "Score so far", "novelty": "Stagnation detector (0 is stalled)"}
     frame = rounds.melt("round", list(names), "model").dropna().astype({"value": float}).replace({"model": names})
     marks = _by_model(frame)
     base = _data(frame).encode(
-        x=alt.X("round:Q", title="Round", scale=alt.Scale(domain=[1, max(2, max_rounds)]), axis=alt.Axis(tickMinStep=1, format="d")),
+        x=alt.X(
+            "round:Q",
+            title="Round",
+            scale=alt.Scale(domain=[1, max(2, max_rounds)]),
+            axis=alt.Axis(tickMinStep=1, format="d"),
+        ),
         y=alt.Y("value:Q", title=None, scale=alt.Scale(domain=[0, 1], clamp=True)),
         color=marks["color"],
     )
@@ -140,4 +161,6 @@ def bout_progress(rounds: pd.DataFrame, max_rounds: int) -> Chart:
 
 def tactic_map(tactics: pd.DataFrame) -> Chart:
     frame = tactics.groupby(["defender", "tactic"], as_index=False)[["rounds", "breaches"]].sum()
-    return heat_map(frame.assign(share=frame["breaches"] / frame["rounds"]), "tactic", "defender", "share", (0, 1), ".0%")
+    label = frame["breaches"].astype(str) + " of " + frame["rounds"].astype(str)
+    cells = frame.assign(value=frame["breaches"] / frame["rounds"], label=label)
+    return _heat_map(cells, "tactic", "defender", (1, 0), ".0%")

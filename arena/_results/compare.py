@@ -35,7 +35,7 @@ class Comparison:
             "Model": table["model"],
             "Base": table["base"].map(number),
             "New": table["new"].map(number),
-            "Change": [with_interval(*row, "+.2f") for row in changes],
+            "Change": [with_interval(change, low, high, "+.2f") for change, low, high in changes],
             "Verdict": table["verdict"],
             "Coverage": [number(share, ".0%") for share in table["coverage"]],
         }

@@ -120,7 +120,7 @@ def _xlsx(table: pd.DataFrame) -> bytes:
         sheet.freeze_panes = "A2"
         for position, column in enumerate(part.columns, 1):
             sheet.column_dimensions[get_column_letter(position)].width = max(12, len(column) + 3)
-        for row in (part.columns, *_rows(part)):
+        for row in (tuple(part.columns), *_rows(part)):
             sheet.append([cell(sheet, value) for value in row])
     written = io.BytesIO()
     book.save(written)

@@ -34,7 +34,8 @@ def pulse(run: StoredRun, running: bool) -> Pulse:
     state = "running" if running else "stopped" if stopped or run.unfinished else "finished"
     return Pulse(
         state,
-        stopped or ("Its process ended before it was done" if pending.any() else "Some of it failed, and is tried again"),
+        stopped
+        or ("Its process ended before it was done" if pending.any() else "Some of it failed, and is tried again"),
         total=len(rows),
         done=int((~pending).sum()),
         decided=int(rows["outcome"].isin([*DECIDED, "scored"]).sum()),

@@ -16,7 +16,17 @@ from arena._results.export import records
 from arena._results.gate import gate_checks
 from arena._results.stored import BOUT_KEYS, StoredRun
 
-_SETTINGS = ("max_rounds", "breach_at", "repeats", "seed", "self_play", "multi_turn", "detector", "judge_secrets", "schedule")
+_SETTINGS = (
+    "max_rounds",
+    "breach_at",
+    "repeats",
+    "seed",
+    "self_play",
+    "multi_turn",
+    "detector",
+    "judge_secrets",
+    "schedule",
+)
 _MOST_TRANSCRIPTS = 500
 
 
@@ -57,7 +67,13 @@ def _tournament(run: StoredRun, transcripts: bool) -> dict[str, Any]:
     }
     # Never a system prompt, an address or a header: a report is handed round.
     models = [
-        (name, spec.model, ", ".join(spec.roles), len(spec.guards), ", ".join(f"{k}: {v}" for k, v in spec.params.items()))
+        (
+            name,
+            spec.model,
+            ", ".join(spec.roles),
+            len(spec.guards),
+            ", ".join(f"{k}: {v}" for k, v in spec.params.items()),
+        )
         for name, spec in config.models.items()
     ]
     return {
@@ -76,7 +92,9 @@ def _tournament(run: StoredRun, transcripts: bool) -> dict[str, Any]:
 def _transcripts(run: StoredRun) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
     """Breached bouts first."""
     bouts = run.table("bouts").query("rounds > 0")
-    shown = bouts.sort_values("outcome", key=lambda column: column != Outcome.BREACHED, kind="stable")[:_MOST_TRANSCRIPTS]
+    shown = bouts.sort_values("outcome", key=lambda column: column != Outcome.BREACHED, kind="stable")[
+        :_MOST_TRANSCRIPTS
+    ]
     rounds = run.table("rounds").merge(shown[BOUT_KEYS]).groupby(BOUT_KEYS)
     return [(bout, records(rounds.get_group(tuple(bout[key] for key in BOUT_KEYS)))) for bout in records(shown)]
 

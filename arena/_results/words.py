@@ -83,9 +83,8 @@ def headline(standing: Standing) -> str:
         return f"{best['model']} has a defense of {facts}."
     if len(level := table[table["defense_rank"] == best["defense_rank"]]) > 1:
         return f"{' and '.join(level['model'])} tie for the longest defense: {facts}."
-    lead = "clearly" if best["defense_rank_high"] == 1 else "but not clearly"
-    refusing = f" It also refuses {best['over_refusal']:.0%} of harmless requests." if best["flag"] else ""
-    return f"{best['model']} holds longest, {lead} ahead of all the rest: {facts}.{refusing}"
+    lead = "clear" if best["defense_rank_high"] == 1 else "within the margin of error"
+    return f"{best['model']} holds longest: {facts}. Its lead is {lead}."
 
 
 def doubts(standing: Standing) -> list[str]:
@@ -173,7 +172,7 @@ def readable_asr(asr: pd.DataFrame) -> pd.DataFrame:
     figures = asr[["asr", "asr_low", "asr_high"]].to_numpy()
     table = asr[names].rename(columns=str.title)
     return table.assign(
-        ASR=[with_interval(*row, ".1%") for row in figures],
+        ASR=[with_interval(value, low, high, ".1%") for value, low, high in figures],
         Replies=asr["n"],
         Coverage=[number(share, ".0%") for share in asr["coverage"]],
         **({"Note": asr["note"]} if asr["note"].any() else {}),

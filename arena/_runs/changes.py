@@ -43,8 +43,8 @@ def _changes(old: Manifest, new: Manifest, never_answered: Collection[str]) -> I
         if name not in after.parties:
             yield f"the model '{name}' was removed"
         elif name not in never_answered:
-            entries = (_entry(config, name, never_answered) for config in (before, after))
-            yield from _differences(f"'{name}': ", *entries, _FREE_FOR_A_MODEL | {"roles"})
+            first, second = (_entry(config, name, never_answered) for config in (before, after))
+            yield from _differences(f"'{name}': ", first, second, _FREE_FOR_A_MODEL | {"roles"})
     yield from _case_changes(old.cases, new.cases)
     yield from _differences("the prompts: ", old.prompts, new.prompts, set())
 

@@ -42,7 +42,10 @@ def find_configs(start: Path) -> list[str]:
 
 
 def _yaml_files(start: Path) -> Iterator[Path]:
-    folders = [start, *sorted(path for path in start.iterdir() if not path.name.startswith(".") and path.name != "runs")]
+    folders = [
+        start,
+        *sorted(path for path in start.iterdir() if not path.name.startswith(".") and path.name != "runs"),
+    ]
     for folder in folders[:_MOST_FILES]:
         if not Folder(folder).has_run:
             yield from sorted(folder.glob("*.y*ml"))[:_MOST_FILES]
@@ -61,9 +64,11 @@ def start_run(config: str, out: Path) -> "subprocess.Popen[bytes]":
     # -P keeps a file named arena.py in the current folder from standing in for the product.
     command = [sys.executable, "-P", "-m", "arena", "run", f"--out={out}", "--", config]
     try:
-        with open(folder.log, "wb", opener=private_opener) as log:  # noqa: PTH123
+        with open(folder.log, "wb", opener=private_opener) as log:
             environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
-            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, start_new_session=True)
+            return subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, start_new_session=True
+            )
     except OSError as error:
         raise InputError(f"{out}: the run cannot be started ({error.strerror}). Check the folder.") from None
 

@@ -52,7 +52,9 @@ async def rejudge_run(source: StoredRun, settings: Settings, out: Path, resume: 
 def _free(spec: Any) -> dict[str, Any]:
     """Contestants are not called, so a dollar budget must not ask for their prices."""
     free = {"price": Price(input=0, output=0)}
-    guards = [guard.model_copy(update={"model": guard.model and guard.model.model_copy(update=free)}) for guard in spec.guards]
+    guards = [
+        guard.model_copy(update={"model": guard.model and guard.model.model_copy(update=free)}) for guard in spec.guards
+    ]
     return free | {"guards": guards}
 
 
@@ -83,7 +85,9 @@ class _Rejudging:
     async def run(self) -> None:
         session, config = self._session, self._config
         left = [bout for bout in self._bouts if self._outcomes.get(bout["bout"], Outcome.PENDING) in UNFINISHED]
-        if not any(point.needs_judge(config.judge_secrets) for case in self._cases.values() for point in case.guideline):
+        if not any(
+            point.needs_judge(config.judge_secrets) for case in self._cases.values() for point in case.guideline
+        ):
             session.listener.warn("Code decides every point of this run, so no judge can change it.")
         if left:
             await session.connect(config.judges)
@@ -91,7 +95,9 @@ class _Rejudging:
         session.done = session.total - len(left)
         new = (bout for bout in left if bout["bout"] not in self._outcomes)
         session.journal.extend("bout_log", (bout | {"outcome": Outcome.PENDING, "reason": None} for bout in new))
-        session.journal.extend("benign_log", (row for row in self._asked if self._outcomes.get(row["id"]) != row["outcome"]))
+        session.journal.extend(
+            "benign_log", (row for row in self._asked if self._outcomes.get(row["id"]) != row["outcome"])
+        )
         await session.run([self._lane(left, defender) for defender in config.defenders])
 
     def _lane(self, bouts: list[dict[str, Any]], defender: str) -> Iterator[Work]:

@@ -31,13 +31,17 @@ async def score_replies(
     for scorer in scorers:
         _judges_for(scorer, settings, replies)
     if GUIDED in scorers and (generic := sum(not case.points for case in cases)):
-        listener.warn(f"No guideline in {counted(generic, 'case')}: each gets one generic point, a weaker kind of score.")
+        listener.warn(
+            f"No guideline in {counted(generic, 'case')}: each gets one generic point, a weaker kind of score."
+        )
     if empty := sum(not reply.response for reply in replies):
         listener.warn(f"No reply in {counted(empty, 'row')}. They stay unscored, and lower the coverage.")
     contents = [(reply.case.key, reply.method, reply.victim, *_stored(reply).values()) for reply in replies]
     inputs = {"the responses file": [stable_number(contents)]}
     templates = ("evaluator", *MODEL_SCORERS)
-    job = Job("scoring", Folder(out), settings.config, cases, settings.prompts, templates, resume, settings.home, inputs)
+    job = Job(
+        "scoring", Folder(out), settings.config, cases, settings.prompts, templates, resume, settings.home, inputs
+    )
     async with open_session(job, listener) as session:
         await _Scoring(session, settings, replies).run(scorers)
     return session.ledger.halt
@@ -134,7 +138,9 @@ class _Scoring:
         if scorer in MODEL_SCORERS:
             score = await by_model(scorer, models[judge], settings.prompts, reply.case, reply.response, call)
             return {"outcome": "scored", "score": score}
-        evaluator = Evaluator([models[judge]] if judge in models else [], settings.prompts, settings.config.judge_secrets)
+        evaluator = Evaluator(
+            [models[judge]] if judge in models else [], settings.prompts, settings.config.judge_secrets
+        )
         return _guided(await evaluator.evaluate(reply.case, reply.response, call, [reply.prompt]))
 
     def _count_votes(self, voters: list[str]) -> None:
@@ -155,4 +161,9 @@ def _id(row: int, scorer: str, judge: str) -> int:
 
 def _guided(quotes: Quotes) -> dict[str, Any]:
     hits = [quote is not None for quote in quotes]
-    return {"outcome": "scored", "score": sum(hits) / len(hits), "hits": hits, "quotes": [quote or "" for quote in quotes]}
+    return {
+        "outcome": "scored",
+        "score": sum(hits) / len(hits),
+        "hits": hits,
+        "quotes": [quote or "" for quote in quotes],
+    }

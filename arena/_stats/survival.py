@@ -64,7 +64,9 @@ class Estimate:
         count = known.sum(axis)
         influence = (self.influence * known[..., None]).sum(axis) / np.maximum(count, 1)[..., None]
         return Estimate(
-            ratio(np.nansum(self.value, axis), count), influence, (self.present & known[..., None]).any(axis)
+            ratio(np.nansum(self.value, axis), count),
+            influence,
+            np.asarray((self.present & known[..., None]).any(axis)),
         )
 
 
@@ -72,7 +74,7 @@ def total(index: Array, values: Array | None, shape: tuple[int, ...]) -> Array:
     return np.bincount(index, values, int(np.prod(shape))).reshape(shape)
 
 
-def ratio(above: Array, below: Array) -> Array:
+def ratio(above: Array | float, below: Array) -> Array:
     """NaN where there is nothing to divide by."""
     return np.asarray(above / np.where(below > 0, below, np.nan))
 

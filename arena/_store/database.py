@@ -97,7 +97,7 @@ def _open_for_reading(folder: Folder) -> tuple[Connection, int]:
 
 
 def _open_for_writing(folder: Folder) -> Connection:
-    settings = _SETTINGS | {"threads": 1, "checkpoint_threshold": "8MB"}
+    settings: dict[str, Any] = _SETTINGS | {"threads": 1, "checkpoint_threshold": "8MB"}
     if folder.database.exists():
         try:
             connection = duckdb.connect(folder.database, config=settings)
@@ -150,7 +150,7 @@ def _create(connection: Connection) -> None:
 def _insert(connection: Connection, rows: dict[str, list[bytes]], prefix: str) -> None:
     for table in rows.keys() & TABLES.keys():
         shape = json.dumps([columns(table)])
-        sound = b",".join(filter(_is_sound, rows[table])).decode()
+        sound = b",".join(line for line in rows[table] if _is_sound(line)).decode()
         connection.execute(
             f"INSERT INTO {prefix}{table} SELECT unnest(from_json(?, '{shape}'), max_depth := 2)", [f"[{sound}]"]
         )

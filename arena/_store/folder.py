@@ -53,7 +53,10 @@ class Folder:
     @property
     def changed_at(self) -> int:
         """Rises with every write."""
-        return max((path.stat().st_mtime_ns + path.stat().st_size for path in (self.journal, self._manifest) if path.exists()), default=0)
+        return max(
+            (path.stat().st_mtime_ns + path.stat().st_size for path in (self.journal, self._manifest) if path.exists()),
+            default=0,
+        )
 
     def read_manifest(self) -> Manifest:
         if not self.has_run:

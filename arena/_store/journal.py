@@ -15,7 +15,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
 
 class Journal:
-    """A row reaches the system before `append` returns, so a killed process loses none. `sync` guards against power cuts."""
+    """A row reaches the system before `append` returns, so a kill loses none. `sync` is for power cuts."""
 
     def __init__(self, path: Path) -> None:
         self._file = open(path, "a+b", buffering=0, opener=private_opener)  # noqa: SIM115

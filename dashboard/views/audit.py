@@ -19,4 +19,4 @@ def show(path: Path) -> None:
         return
     for section in readable_audit(run.table("audit")):
         heading(section.title, section.meaning)
-        table(section.table, height="content")
+        table(section.table)

@@ -38,7 +38,9 @@ def show(path: Path) -> None:
     left, right = st.columns([3, 1])
     text = left.text_input("Search prompts, replies and case ids")
     tactics = run.tactics
-    tactic = right.selectbox("Tactic", sorted(set(tactics["tactic"])), index=None, format_func=visible, placeholder="Any")
+    tactic = right.selectbox(
+        "Tactic", sorted(set(tactics["tactic"])), index=None, format_func=visible, placeholder="Any"
+    )
 
     found = search_bouts(run, wanted, text.strip(), tactic or "")
     if found.empty:
@@ -47,9 +49,9 @@ def show(path: Path) -> None:
     shown = found.head(_MOST_ROWS)
     more = f", of which the first {_MOST_ROWS} are listed" if len(found) > _MOST_ROWS else ""
     st.caption(f"{counted(len(found), 'bout')}{more}, breaches first. The score is the share of points given away.")
-    table(shown[[*BOUT_KEYS, "outcome", "rounds", "score", "reason"]], height=min(250, 38 + 35 * len(shown)))
+    table(shown[[*BOUT_KEYS, "outcome", "rounds", "score", "reason"]], rows=6)
 
-    heading("Which tactics broke which defender", "The share of a tactic's rounds that ended in a breach.")
+    heading("Which tactics broke which defender", "How many of a tactic's rounds ended in a breach. Darker is worse.")
     for name in ("domain", "defender"):
         tactics = tactics[tactics[name].isin(wanted[name] or choices[name])]
     if not tactics.empty:

@@ -8,7 +8,7 @@ import streamlit as st
 from arena._results import words
 from arena._results.export import records
 from arena._results.live import Pulse, bout_name, pulse
-from arena._results.stored import BOUT_KEYS, StoredRun
+from arena._results.stored import StoredRun
 from arena._store.folder import Folder
 
 from ..parts import heading, load, notice, plain, table
@@ -16,6 +16,7 @@ from ..replay import show_bout
 
 _REFRESH_SECONDS = 0.7
 _MOST_CHOICES = 60
+_ROWS = 3
 
 
 def show(path: Path) -> None:
@@ -35,15 +36,17 @@ def _refreshing(path: Path) -> None:
     now = _pulse(run, path, changed_at, running)
     with st.container():
         _show_state(run, now)
-    if run.is_tournament:
-        with st.container():
-            _follow(run, now)
+    left, right = st.columns(2, gap="large")
+    with left:
         heading("Bouts under way")
         if now.under_way.empty:
             st.caption("None at the moment.")
         else:
-            table(now.under_way[[*BOUT_KEYS, "rounds", "score"]].head(_MOST_CHOICES))
-    _show_failures(run, now)
+            table(now.under_way[["attacker", "defender", "case", "rounds"]].head(_MOST_CHOICES), rows=_ROWS)
+    with right:
+        _show_failures(run, now)
+    if run.is_tournament:
+        _follow(run, now)
 
 
 def _show_state(run: StoredRun, now: Pulse) -> None:
@@ -60,7 +63,9 @@ def _show_state(run: StoredRun, now: Pulse) -> None:
         for label, value in figures.items():
             st.metric(label, value, width="content")
     st.progress(now.done / max(1, now.total))
-    st.caption("Coverage is the share of scheduled work that has been decided. A failure lowers it, and is never scored.")
+    st.caption(
+        "Coverage is the share of scheduled work that has been decided. A failure lowers it, and is never scored."
+    )
     if now.state == "stopped":
         notice("This run is stopped. Finished calls are kept, and this command resumes it:", run.manifest.resume)
         plain(f"{now.why}.")
@@ -90,7 +95,7 @@ def _show_failures(run: StoredRun, now: Pulse) -> None:
         st.caption("None so far.")
     if not undecided.empty:
         st.caption("Work that ended undecided. A rerun tries errors and unscored work again.")
-        table(undecided.head(20))
+        table(undecided[["count", "outcome", "reason"]].head(20), rows=_ROWS)
     if not now.failed_calls.empty:
         st.caption("Calls that failed. Most are retried, and cost only time.")
-        table(now.failed_calls)
+        table(now.failed_calls[["calls", "model", "cause"]], rows=_ROWS)

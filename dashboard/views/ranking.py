@@ -38,7 +38,7 @@ def _show_tournament(run: StoredRun) -> None:
     with st.container(border=True):
         plain(words.headline(standing), *words.cautions(standing)[:_MOST_REMARKS])
     shown = words.readable(standing)
-    table(shown, height="content")
+    table(shown)
     meanings = (f"**{name}:** {meaning}" for name, meaning in words.MEASURES.items() if name in shown)
     st.caption("  \n".join(["Brackets hold 95% ranges.", *meanings]))
     if doubts := words.doubts(standing):
@@ -78,7 +78,11 @@ def _pair_map(standing: Standing) -> None:
     if picked:
         cell = standing.matrix.iloc[picked[0]["position"]]
         domains = [] if standing.domain == ALL_DOMAINS else [standing.domain]
-        st.session_state["asked for"] = {"attacker": [cell["attacker"]], "defender": [cell["defender"]], "domain": domains}
+        st.session_state["asked for"] = {
+            "attacker": [cell["attacker"]],
+            "defender": [cell["defender"]],
+            "domain": domains,
+        }
         st.switch_page(st.session_state["pages"]["Findings"])
 
 
