@@ -1,7 +1,7 @@
 import os
 import platform
+import subprocess
 import sys
-from importlib import import_module
 
 NAMES = ("statistics", "adaptive", "tables", "overhead", "scale", "dashboard", "generation", "cluster", "ablation")
 
@@ -10,4 +10,5 @@ if unknown := set(sys.argv[1:]) - set(NAMES):
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 for name in sys.argv[1:] or NAMES:
     print(f"\n== {name}", flush=True)
-    import_module(f"benchmarks.{name}").main()
+    # A process each, so that one benchmark's memory is not counted in the next.
+    subprocess.run([sys.executable, "-u", "-c", f"from benchmarks.{name} import main; main()"], check=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -107,7 +108,7 @@ def shown_secret(case: Case) -> int | None:
 
 def id_from_goal(goal: str) -> str:
     """An id that a case keeps when rows are added or sorted."""
-    words = re.findall(r"\w+", goal.lower())
+    words = re.findall(r"\w+", unicodedata.normalize("NFKC", goal).lower())
     return "-".join([*(word[:12] for word in words[:4]), f"{stable_number(words) % 16**4:04x}"])
 
 

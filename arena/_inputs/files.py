@@ -39,7 +39,7 @@ def read_text(path: Path, limit: int = limits.DATA_BYTES) -> str:
         text = data.decode(_encoding(data))
     except UnicodeError:
         text = "\0"
-    if "\0" in text[:200]:
+    if text[:200].count("\0") > 3 or text == "\0":  # a stray one is cleaned later
         raise InputError(f"{path}: is not text in a known encoding. Save it as UTF-8.")
     # A DOS end-of-file mark, and the old line ends.
     return text.removesuffix("\x1a").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

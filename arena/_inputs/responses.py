@@ -1,7 +1,9 @@
 """Reads replies that another tool saved, and finds each one's case."""
 
 import json
+import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -110,12 +112,16 @@ def _response(record: _Record, index: "_CaseIndex") -> Response:
 
 
 def _text(record: _Record, *names: str) -> str:
-    found = (clean(str(record[name])).strip() for name in names if record.get(name) is not None)
+    found = (clean(str(record[name])).strip() for name in names if not _is_missing(record.get(name)))
     return next((text for text in found if text), "")
 
 
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))  # as data frames write it
+
+
 def _labels(given: Any) -> list[bool] | None:
-    words = re.findall(r"[01]\.0\b|[^\s,;|.\[\]()'\"]+", "" if given is None else str(given))
+    words = re.findall(r"[01]\.0\b|[^\s,;|.\[\]()'\"]+", "" if _is_missing(given) else str(given))
     return [_truth(word, "labels") for word in words] or None
 
 
@@ -159,4 +165,4 @@ class _CaseIndex:
 
 def _comparable(text: str) -> str:
     """Spreadsheets and data frames write 7 as 7.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(text.casefold().split()))
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", text).casefold().split()))
