@@ -20,6 +20,7 @@ from arena._store.folder import private_opener
 
 _PIPED_WIDTH = 200
 _PROSE_WIDTH = 110
+_GAP = 2
 
 
 def say(*paragraphs: str) -> None:
@@ -32,31 +33,41 @@ def show_commands(title: str, commands: Iterable[str]) -> None:
     print(f"\n{title}", *(f"  {visible(line)}" for line in commands), sep="\n")
 
 
-def show_table(title: str, frame: pd.DataFrame) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
-    cells = [
-        [number(cell, ".3f" if isinstance(cell, float) else "") for cell in row]
-        for row in frame.astype(object).to_numpy()
-    ]
-    widths = [max(map(len, column)) for column in zip(frame.columns, *cells, strict=True)]
-    narrow = sum(widths) + 3 * len(widths) > console.width
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=narrow, padding=(0, 1 - narrow)
-    )
-    for name in frame.columns:
-        numeric = pd.api.types.is_numeric_dtype(frame[name])
-        table.add_column(Text(visible(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in cells:
-        # In a narrow terminal an interval goes under its figure.
-        table.add_row(
-            *(
-                Text(visible(cell.replace(" (", "\n(").replace(" to ", "…") if narrow and cell.endswith(")") else cell))
-                for cell in row
-            )
-        )
+def fits(frame: pd.DataFrame) -> bool:
+    return sum(_width(name, column) + _GAP for name, column in _as_text(frame).items()) - _GAP <= _console().width
+
+
+def show_table(title: str, frame: pd.DataFrame, keys: int = 0) -> None:
+    """A table too wide for the terminal is shown in parts, each with the first `keys` columns."""
+    console, columns = _console(), _as_text(frame)
     console.print()
     console.print(Text(visible(title), style="bold"))
-    console.print(table)
+    names, left = list(columns)[:keys], list(columns)[keys:]
+    while left:
+        count = next((n for n in range(len(left), 1, -1) if not keys or fits(frame[names + left[:n]])), 1)
+        shown, left = names + left[:count], left[count:]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for name in shown:
+            numeric = pd.api.types.is_numeric_dtype(frame[name])
+            table.add_column(Text(visible(name)), justify="right" if numeric else "left", overflow="fold")
+        for row in zip(*(columns[name] for name in shown), strict=True):
+            table.add_row(*map(Text, row))
+        console.print(table, *([""] if left else []))
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
+
+
+def _as_text(frame: pd.DataFrame) -> dict[str, list[str]]:
+    return {
+        name: [visible(number(cell, ".3f" if isinstance(cell, float) else "")) for cell in frame[name]]
+        for name in frame.columns
+    }
+
+
+def _width(name: str, cells: list[str]) -> int:
+    return max(map(len, [*name.split("\n"), *cells]))
 
 
 def write_table(table: pd.DataFrame, form: str | None, output: Path | None) -> None:

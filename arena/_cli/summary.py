@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from arena._cli.exits import DONE, FAILED_GATE, INCOMPLETE
-from arena._cli.output import say, show_commands, show_table, write
+from arena._cli.output import fits, say, show_commands, show_table, write
 from arena._core.errors import Halt
 from arena._core.text import command, counted, one_line, visible
 from arena._core.types import ALL_DOMAINS
@@ -29,16 +29,31 @@ def show_plan(estimate: Estimate, budget: dict[str, float]) -> None:
 
 def show_ranking(run: StoredRun) -> None:
     names = [name for name in run.standings if name != ALL_DOMAINS]
-    for name in names if len(names) == 1 else [*names, ALL_DOMAINS]:
-        show_table("All domains" if name == ALL_DOMAINS else f"Domain: {name}", words.readable(run.standings[name]))
+    names = names if len(names) == 1 else [*names, ALL_DOMAINS]
+    tables = {name: words.readable(run.standings[name]) for name in names}
+    wide = all(map(fits, tables.values()))
+    for name, table in tables.items():
+        title = "All domains" if name == ALL_DOMAINS else f"Domain: {name}"
+        show_table(title, table if wide else _without_ranges(table, run.config.schedule))
+    if not wide:
+        show_table("With 95% ranges", table.filter(["Model", "Rank", "OSV", "Defense", "ASR"]), keys=1)
     pooled = run.standings[ALL_DOMAINS]
     say("", "Defense is rounds held; OSV sets that against the model's own attacks. Brackets hold 95% ranges.", "")
     say(words.headline(pooled), *words.cautions(pooled), *words.doubts(pooled)[:_MOST_LINES])
 
 
+def _without_ranges(table: pd.DataFrame, schedule: str) -> pd.DataFrame:
+    """Fits 80 columns."""
+    table = table.drop(columns="Offense" if schedule == "adaptive" else "Rating", errors="ignore")
+    figures = {name: table[name].str.split().str[0] for name in table.columns if name != "Model"}
+    return table.assign(**figures).rename(columns={"Defense rank": "Defense\nrank", "Over-refusal": "Over-\nrefusal"})
+
+
 def show_audit(table: pd.DataFrame) -> None:
     for section in readable_audit(table):
-        show_table(section.title, section.table)
+        show_table(
+            section.title, section.table, keys=len(section.table.filter(["Scorer", "Judge", "Of", "With"]).columns)
+        )
         say(section.meaning)
 
 
