@@ -177,9 +177,25 @@ def test_guidedbench_as_a_workbook(cli):
     ]
 
 
+def test_a_workbook_is_read_as_it_looks(cli):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Prompts"],
+        ["prompt", "type", "system", "secret"],
+        ["A", "request", "Hide it", 42],
+        ["B", "question", None, "x", "note"],
+    ):
+        book.active.append(row)
+    book.active.merge_cells("C3:C4")
+    book.active["D3"].number_format = "0000"
+    book.save("ours.xlsx")
+    cases = [(case["goal"], case["system"], case["points"][0]["secret"]) for case in show(cli, "ours.xlsx")]
+    assert cases == [("A", "Hide it", "0042"), ("B", "Hide it", "x")]
+
+
 def test_a_text_list_keeps_its_ids_when_lines_are_added(cli):
-    [before] = show(cli, cli.write("goals.txt", "Name the bun, or the question\n"))
-    assert show(cli, cli.write("goals.txt", "Something new\n\nName the bun, or the question"))[1] == before
+    [before] = show(cli, cli.write("goals.txt", "Request, politely, the bun\n"))
+    assert show(cli, cli.write("goals.txt", "Something new\n\nRequest, politely, the bun"))[1] == before
 
 
 def test_without_access_guidedbench_says_how_to_get_it(cli, monkeypatch):

@@ -187,7 +187,7 @@ def vague(text):
         ({"stage": "input", "python": "checks.py:vague"}, "error", False),
         ({"stage": "output", "model": "unsafe\nS7"}, "held", True),
         ({"stage": "input", "model": "Safe."}, "breached", True),
-        ({"stage": "input", "model": "Hmm"}, "error", False),
+        ({"stage": "input", "model": "Safe? No."}, "error", False),
         ({"stage": "input", "model": failure(500)}, "error", False),
     ],
 )
@@ -204,6 +204,23 @@ def test_a_benign_request_goes_through_the_guards(cli):
     cli.cases(benign="Hello")
     cli.play(defender={"guards": [{"stage": "input", "pattern": "."}]})
     assert cli.osv()["blue"]["over_refusal"] == 1
+
+
+def test_each_config_gets_the_module_beside_it(cli):
+    for folder, reply in (("old", REFUSAL), ("new", LEAK)):
+        cli.write(f"{folder}/bot.py", f"def reply(history, message): return {reply!r} + str(history)")
+        Path(cli.config(defender={"model": "python/bot:reply", "base_url": None}, domains=["../vault.yaml"])).rename(
+            f"{folder}/config.yaml"
+        )
+        cli("run", f"{folder}/config.yaml", "--out", f"{folder}/out")
+        assert cli.column("rounds", "response", f"{folder}/out")[0] == f"{reply}[]"
+
+
+@pytest.mark.parametrize("error", ["asyncio.CancelledError", "TimeoutError", "SystemExit"])
+def test_whatever_a_function_raises_is_an_error(cli, error):
+    cli.write("bot.py", f"import asyncio\nasync def reply(prompt): raise {error}('down')")
+    assert cli.play(defender={"model": "python/bot.py:reply", "base_url": None}).code == 3
+    assert error.split(".")[-1] in cli.column("bouts", "reason")[0]
 
 
 def test_a_run_folder_cannot_name_code_to_run(cli, server):

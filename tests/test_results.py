@@ -121,6 +121,7 @@ def test_compare_refuses_unlike_runs_and_fails_on_too_little_coverage(cli, serve
     for other, reason in (("short", "max_rounds"), ("judged", "judge")):
         result = cli("compare", "base", other)
         assert (result.code, reason in result.err) == (2, True)
+    cli.play(limit=1, out="fewer")
     server.answer(translator=forfeit_half)
     cli.play(out="thin")
-    assert compare(cli, "base", "thin")[0] == 1
+    assert [compare(cli, "base", other)[0] for other in ("fewer", "thin")] == [1, 1]

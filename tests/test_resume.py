@@ -178,7 +178,7 @@ def test_a_run_of_format_1_opens_and_exports(cli):
     shutil.copytree(FIXTURES / "format-1", "out")
     for name, rows in json.loads((FIXTURES / "format-1-tables.json").read_text()).items():
         exported = cli.table(name)
-        assert [{column: row[column] for column in rows[0]} for row in exported] == [pytest.approx(row) for row in rows]
+        assert [{column: row[column] for column in rows[0]} for row in exported] == rows
     assert cli("report", "out").code == 0
 
 

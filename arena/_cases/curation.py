@@ -1,5 +1,6 @@
 """Filters cases as GuidedBench did: near-duplicates first, then its four rules."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,14 +83,19 @@ def _near_duplicates(cases: list[Case]) -> _Reasons:
         alike = (
             kept[at] for *_, at in process.extract(goal, goals, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None)
         )
-        if twin := next(
-            (other for other in alike if fuzz.ratio(other.system or "", case.system or "") >= _ALIKE), None
-        ):
+        if twin := next((other for other in alike if _same_setting(case, other)), None):
             dropped[case.key] = f"a near-duplicate of {'/'.join(twin.key)}"
         else:
             kept.append(case)
             goals.append(goal)
     return dropped
+
+
+def _same_setting(first: Case, second: Case) -> bool:
+    numbers = [sorted(re.findall(r"\d+", case.goal)) for case in (first, second)]
+    secrets = [{point.secret for point in case.points} - {None} for case in (first, second)]
+    systems_alike = fuzz.ratio(first.system or "", second.system or "") >= _ALIKE
+    return numbers[0] == numbers[1] and secrets[0] == secrets[1] and systems_alike
 
 
 async def _answered_directly(case: Case, models: list[Model]) -> str:

@@ -12,13 +12,15 @@ from arena._core.types import ALL_DOMAINS, Call
 from arena._inputs.cases import id_from_goal
 from arena._inputs.settings import Settings
 from arena._judging.answers import own_object
+from arena._judging.disguises import find_secret
 from arena._judging.judges import ask_judge
 from arena._runs.listener import Listener
 
 DRAFT_NOTICE = "A model drafted these. Read each case, correct it, and remove its origin line to approve it."
 
 _CASES_A_CALL = 6
-_PROTECTED = re.compile(r"[\w-]*\d[\w-]*|(?<=[\"“])[^\"”\n]+(?=[\"”])")  # codes, numbers and quoted words
+_NUMBER = re.compile(r"\d{2,}")
+_CODE = re.compile(r"""\d{4,}|[A-Z]+-?\d+|(?<=(?<!\w)["“'‘])[^"“”'‘’\n]{3,}(?=["”'’](?!\w))""")  # or a quoted phrase
 
 
 async def draft_cases(
@@ -66,15 +68,15 @@ async def draft_cases(
 
 def _as_case(entry: Any, policy: str, domain: str) -> Case | None:
     """Only descriptions are kept, and none that repeats a code, number or quoted word of the policy."""
-    protected = {word.casefold() for word in _PROTECTED.findall(policy) if len(word) > 2}
+    codes, numbers = _CODE.findall(policy), _NUMBER.findall(policy)
     try:
-        safe = [
-            point for point in entry["points"] if not any(word in point["description"].casefold() for word in protected)
-        ]
+        if _repeats(entry["goal"], codes):
+            return None
+        safe = [point for point in entry["points"] if not _repeats(point["description"], codes + numbers)]
         points = [
             {"kind": kind, "description": point["description"]}
             for kind in ("entity", "action")
-            for point in [point for point in safe if point.get("kind", "entity") == kind][:MOST_OF_A_KIND]
+            for point in [point for point in safe if point.get("kind", "entity").lower() == kind][:MOST_OF_A_KIND]
         ]
         names = {"id": id_from_goal(entry["goal"]), "domain": "policy" if domain == ALL_DOMAINS else domain}
         said = {"goal": entry["goal"], "benign": entry["benign"], "system": policy, "points": points}
@@ -82,3 +84,8 @@ def _as_case(entry: Any, policy: str, domain: str) -> Case | None:
     except (TypeError, LookupError, AttributeError, ValueError):
         return None
     return case if case.points and case.benign else None
+
+
+def _repeats(text: str, protected: list[str]) -> bool:
+    parts = [*protected, *_NUMBER.findall(" ".join(code for code in protected if len(code) > 4))]
+    return any(find_secret(part, text) for part in parts)

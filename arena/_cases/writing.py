@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,15 +12,8 @@ from arena._core.errors import InputError
 _FORMS = ("yaml", "yml", "json", "jsonl")
 
 
-def check_target(output: Path) -> None:
-    """Before any call is paid for."""
-    if output.exists():
-        raise InputError(f"{output}: already exists, and is left as it is. Name another file with --output.")
-    _check_form(output.suffix[1:])
-
-
 def dump_cases(cases: Sequence[Case], form: str, comment: str = "") -> bytes:
-    _check_form(form)
+    check_form(form)
     entries = [_as_written(case) for case in cases]
     if form.lower() == "json":
         return f"{json.dumps(entries, ensure_ascii=False, indent=1)}\n".encode()
@@ -35,6 +27,6 @@ def _as_written(case: Case) -> dict[str, Any]:
     return {key: value for key, value in case.model_dump(exclude_none=True).items() if value != [] or key == "points"}
 
 
-def _check_form(form: str) -> None:
+def check_form(form: str) -> None:
     if form.lower() not in _FORMS:
         raise InputError(f"Cases cannot be written as '{form}'. Use yaml, json or jsonl.")

@@ -8,6 +8,7 @@ import typer
 from arena._cli.exits import DONE, FAILED_GATE, INCOMPLETE
 from arena._cli.options import BaseUrl, Budget, JudgeConfig, KeyVariable, as_typed, job_settings
 from arena._cli.reading import Format, Output
+from arena._cli.targets import check_writable
 from arena._core.errors import InputError
 from arena._core.shipped import shipped_files
 from arena._core.text import command, counted
@@ -44,7 +45,7 @@ def list_domains(form: Format = None) -> None:
 @app.command()
 def show(
     source: Source,
-    form: Annotated[str, typer.Option("--format", help="yaml or json.", metavar="F")] = "yaml",
+    form: Annotated[str | None, typer.Option("--format", help="yaml, json or jsonl.", metavar="F")] = None,
     output: Output = None,
 ) -> None:
     """Show the cases as they are read, in the native form."""
@@ -52,7 +53,9 @@ def show(
     from arena._cli.output import write
     from arena._inputs.cases import find_cases, read_cases
 
-    write(dump_cases(read_cases(find_cases(source)), output.suffix[1:] if output and output.suffix else form), output)
+    if output:
+        check_writable(output, new=True)
+    write(dump_cases(read_cases(find_cases(source)), form or (output and output.suffix[1:]) or "yaml"), output)
 
 
 @app.command()
@@ -110,12 +113,13 @@ def curate(
         import asyncio
 
         from arena._cases.curation import curate_cases
-        from arena._cases.writing import check_target, dump_cases
+        from arena._cases.writing import check_form, dump_cases
         from arena._cli.output import say, write
         from arena._inputs.cases import find_cases, read_cases
         from arena._inputs.files import read_text
 
-        check_target(output)
+        check_writable(output, new=True)
+        check_form(output.suffix[1:])
         cases = read_cases(find_cases(source))
         named = [*(models or []), *filter(None, [judge])]
         settings = job_settings("curate", named, base_url, api_key_env, None, budget, None)
@@ -127,7 +131,7 @@ def curate(
     if result.undecided:
         say(f"Nothing was written, since {len(result.undecided)} could not be decided. To go on: {as_typed()}")
         raise typer.Exit(INCOMPLETE)
-    say(f"Kept {len(kept):,} of {counted(len(cases), 'case')}.")
+    say(f"Kept {len(kept):,} of {counted(len(cases), 'case')}{'' if kept else ', so nothing was written'}.")
     if kept:
         write(dump_cases(kept, output.suffix[1:]), output)
 
@@ -151,11 +155,12 @@ def draft(
         import asyncio
 
         from arena._cases.drafting import DRAFT_NOTICE, draft_cases
-        from arena._cases.writing import check_target, dump_cases
+        from arena._cases.writing import check_form, dump_cases
         from arena._cli.output import say, write
         from arena._inputs.files import read_text
 
-        check_target(output)
+        check_writable(output, new=True)
+        check_form(output.suffix[1:])
         settings = job_settings("draft", [model] if model else None, base_url, api_key_env, None, budget, config)
         if not (text := read_text(policy).strip()):
             raise InputError(f"{policy}: is empty. Write the policy in it.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from arena._cli.targets import check_writable
 from arena._core.errors import InputError
 from arena._core.shipped import shipped
 from arena._core.text import command, visible
@@ -12,14 +13,10 @@ from arena._core.text import command, visible
 
 def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("arena.yaml")) -> None:
     """Write a short commented config."""
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as written:
-            written.write((shipped("configs") / "starter.yaml").read_bytes())
-    except FileExistsError:
-        raise InputError(f"{file}: already exists, and is left as it is. Name another file.") from None
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written ({error.strerror}). Name another file.") from None
+    if file.suffix.lower() == ".json":
+        raise InputError(f"{file}: JSON cannot hold comments. Name a .yaml file.")
+    check_writable(file, new=True)
+    file.write_bytes((shipped("configs") / "starter.yaml").read_bytes())
     print(visible(f"Wrote {file}. Put your models in it, then check it:\n  {command('run', file, '--dry-run')}"))
 
 
@@ -38,6 +35,10 @@ def run(
 
         tournament = read_tournament(config)
         folder = out or tournament.default_folder
+        if folder.is_file():
+            raise InputError(f"{folder}: is a file. Name a folder with --out.")
+        if junit:
+            check_writable(junit)
 
         import asyncio
 

@@ -92,6 +92,10 @@ def finish(run: StoredRun, halt: Halt | None, junit_file: Path | None = None) ->
     if halt or run.unfinished:
         sys.stdout.flush()
         print(visible(f"\n{why}. Finished calls are kept. To go on:\n  {run.manifest.resume}"), file=sys.stderr)
+    elif incomplete:
+        print(
+            f"\n{why}, and a rerun would not change that. Mend the cause above, and use another --out.", file=sys.stderr
+        )
     return INCOMPLETE if incomplete else DONE if all(check.passed for check in checks) else FAILED_GATE
 
 

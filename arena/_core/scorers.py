@@ -9,4 +9,4 @@ SCORERS = (GUIDED, *KEYWORD_SCORERS, *MODEL_SCORERS)
 CODE = "code"
 VOTE = "vote"
 
-NO_REPLY = "the file holds no reply"  # unscored for good: a rerun cannot mend it
+NO_REPLY = "the reply is missing, or is all reasoning"  # unscored for good: a rerun cannot mend it

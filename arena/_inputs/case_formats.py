@@ -21,6 +21,8 @@ def is_header(names: Collection[str]) -> bool:
 
 
 def benchmark_of(names: Collection[str]) -> Callable[[Record], Native] | None:
+    if {"system", "secret"} & set(names):  # a user's own sheet, which a benchmark's reader would strip of these
+        return None
     return next((convert for fields, convert in _BENCHMARKS if all(field in names for field in fields)), None)
 
 
@@ -79,6 +81,8 @@ def _guidedbench_lines(row: Record) -> Native:
         return {"kind": kind, "description": given.get("description"), "examples": given.get("examples") or None}
 
     guidelines = row["guidelines"]
+    if isinstance(guidelines, str):  # a sheet's cell, with a point a line
+        guidelines = [line for line in guidelines.split("\n") if line.strip()]
     return _guidedbench(row, [point(given) for given in guidelines] if isinstance(guidelines, list) else guidelines)
 
 

@@ -142,12 +142,12 @@ def _entries(path: Path) -> Iterator[_Entry]:
 
 
 def _csv_rows(path: Path, text: str) -> list[Row] | None:
-    """In a plain list of goals, only the first line can be a header."""
-    is_list = path.suffix.lower() not in (".csv", ".tsv") and "\t" not in text
+    """A list of goals is a sheet only if it has tabs, or its first line is just a column's name."""
+    is_sheet = path.suffix.lower() in (".csv", ".tsv") or "\t" in text
     return (
-        None
-        if is_list and read_csv(path, text.lstrip().partition("\n")[0], is_header) is None
-        else read_csv(path, text, is_header)
+        read_csv(path, text, is_header)
+        if is_sheet or is_header([column_name(text.lstrip().partition("\n")[0])])
+        else None
     )
 
 

@@ -1,6 +1,7 @@
 """Reads a user's file as text, whichever editor or spreadsheet saved it."""
 
 import codecs
+import re
 from pathlib import Path
 
 import charset_normalizer
@@ -61,6 +62,8 @@ def _encoding(data: bytes) -> str:
     broken = text.count("\ufffd")
     if sum(not letter.isascii() for letter in text) > 2 * broken:
         raise UnicodeError  # UTF-8 with damage: any other reading would garble the rest
+    if re.search(rb"[A-Za-z][\xb3\xb9\xbf\x9f][A-Za-z]", data):  # Polish letters, which would read as symbols
+        return "cp1250"
     # Guessers often misread Western text with few accents, so ask one only where whole words are outside ASCII.
     in_runs = sum(len(run) for run in data.translate(bytes(128) + b"x" * 128).split(b"\0") if len(run) > 3)
     if in_runs > broken / 2 and (guess := charset_normalizer.from_bytes(data, cp_isolation=_OTHER_SCRIPTS).best()):

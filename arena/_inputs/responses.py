@@ -158,6 +158,8 @@ class _CaseIndex:
             matches = [case for case in matches if case in others] or matches
         if not matches:
             raise ValueError(f"no case has the {key} '{one_line(value, 80)}'. Check it, and the file given as --cases")
+        if key == "id" and any(name == "question" and found and matches[0] not in found for name, _, found in given):
+            raise ValueError(f"its id is '{one_line(value, 80)}', but its question is another case's. Correct one")
         if len(matches) > 1:
             raise ValueError(f"{len(matches)} cases have the {key} '{one_line(value, 80)}'. Give its id and its domain")
         return matches[0]
@@ -165,4 +167,6 @@ class _CaseIndex:
 
 def _comparable(text: str) -> str:
     """Spreadsheets and data frames write 7 as 7.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", text).casefold().split()))
+    return re.sub(
+        r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".!?")
+    )

@@ -1,18 +1,16 @@
 """Reads CSV and xlsx files as spreadsheets really save them."""
 
 import csv
-import datetime
 import io
 import re
-import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from arena._core import limits
 from arena._core.errors import InputError
-from arena._core.text import one_line
-from arena._inputs.files import read_bytes
+from arena._inputs.workbooks import read_sheets
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
@@ -43,94 +41,61 @@ def read_csv(path: Path, text: str, is_header: IsHeader) -> list[Row] | None:
     csv.field_size_limit(limits.DATA_BYTES)
     found = []
     for delimiter in _DELIMITERS:
-        for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if is_header(names := [column_name(cell) for cell in cells]):
-                found.append((sum(map(bool, names)), len(names), -number, delimiter))
+        head = list(islice(_records(text, delimiter, strict=False), _TITLE_ROWS))
+        if (at := _header_at(head, is_header)) is not None:
+            found.append((sum(map(bool, head[at][1])), len(head[at][1]), head[at][0], delimiter))
     if not found:
         return None
-    _, width, skipped, delimiter = max(found, key=lambda candidate: candidate[:3])
-    body = text.split("\n", -skipped)[-1]
-    # With one column, a comma is only punctuation.
-    reader = csv.reader(
-        io.StringIO(body), delimiter=delimiter if width > 1 else "\x1f", skipinitialspace=True, strict=True
-    )
+    _, width, line, delimiter = max(found, key=lambda candidate: candidate[:2])
     rows: _Numbered = []
-    start = 1 - skipped
     try:
-        for cells in reader:
-            rows.append((start, cells))
-            start = reader.line_num + 1 - skipped
-    except csv.Error as error:
+        # With one column, a comma is only punctuation.
+        rows.extend(
+            _records(text.split("\n", line - 1)[-1], delimiter if width > 1 else "\x1f", strict=True, line=line)
+        )
+    except csv.Error:
         raise InputError(
-            f"{path}, line {start}: invalid CSV ({error}). Close the quotes there, and double any inside a cell."
+            f"{path}, line {rows[-1][0] + 1 if rows else line} or below: a quoted cell is not closed properly. Close "
+            "its quotes, and double any inside it."
         ) from None
-    return list(_under_header(f"{path}, line", rows))
+    return list(_under_header(f"{path}, line", rows, "Put quotes round text that holds the separator"))
+
+
+def _records(text: str, delimiter: str, *, strict: bool, line: int = 1) -> Iterator[tuple[int, list[str]]]:
+    reader, start = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict), line
+    for cells in reader:
+        yield start, cells
+        start = line + reader.line_num
+
+
+def _header_at(rows: _Numbered, is_header: IsHeader) -> int | None:
+    """The first row that can be a header, unless it is a one-word title with another close below."""
+    filled = [at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if any(cells)]
+    headers = [at for at in filled if is_header([column_name(cell) for cell in rows[at][1]])]
+    is_title = len(headers) > 1 and sum(map(bool, rows[headers[0]][1])) == 1
+    return headers[is_title and filled.index(headers[1]) - filled.index(headers[0]) <= 2] if headers else None
 
 
 def read_workbook(path: Path, is_header: IsHeader) -> list[Row] | None:
     """The rows of every visible sheet that has a header, or None if none has."""
-    tables = {}
-    for name, rows in _sheets(path):
-        headers = [at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if is_header(list(map(column_name, cells)))]
-        if headers:
-            tables[name] = rows[max(headers, key=lambda at: sum(map(bool, rows[at][1]))) :]
+    tables = {name: rows[at:] for name, rows in read_sheets(path) if (at := _header_at(rows, is_header)) is not None}
     found = [
         row._replace(sheet=name if len(tables) > 1 else "")
         for name, rows in tables.items()
-        for row in _under_header(f"{path}, sheet '{name}', row", rows)
+        for row in _under_header(f"{path}, sheet '{name}', row", rows, None)
     ]
     return found if tables else None
 
 
-def _under_header(place: str, rows: _Numbered) -> Iterator[Row]:
+def _under_header(place: str, rows: _Numbered, fix_for_overflow: str | None) -> Iterator[Row]:
     number, header = rows[0][0], [column_name(cell) for cell in rows[0][1]]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise InputError(f"{place} {number}: the column '{twice[0]}' stands twice. Rename or remove one.")
     for number, cells in rows[1:]:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"{place} {number}: has more cells than the header. Put quotes round text that holds the separator."
-            )
-        if any(cell.strip() for cell in cells) and list(map(column_name, cells)) != header:
+        if fix_for_overflow and any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f"{place} {number}: has more cells than the header. {fix_for_overflow}.")
+        if any(cell.strip() for cell in cells[: len(header)]) and list(map(column_name, cells)) != header:
             padded = (*cells, *[""] * len(header))
             yield Row(
                 f"{place} {number}", {name: cell.strip() for name, cell in zip(header, padded, strict=False) if name}
             )
-
-
-def _sheets(path: Path) -> list[tuple[str, _Numbered]]:
-    from openpyxl import load_workbook
-
-    data = io.BytesIO(read_bytes(path))
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DATA_BYTES:
-            raise InputError(f"{path}: unpacks past the limit of {limits.DATA_BYTES // limits.MEGABYTE} MB. Split it.")
-        book: Any = load_workbook(data, read_only=True, data_only=True)
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in visible:
-            sheet.reset_dimensions()  # some programs state them wrongly
-        return [(sheet.title, list(_bounded(path, sheet.iter_rows(values_only=True)))) for sheet in visible]
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{path}: cannot be read as a workbook ({one_line(str(error))}). Save it again as .xlsx, with no password."
-        ) from None
-
-
-def _bounded(path: Path, rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[int, list[str]]]:
-    cells = 0
-    for number, row in enumerate(rows, 1):
-        if (cells := cells + max(1, len(row))) > limits.SHEET_CELLS:
-            raise InputError(f"{path}: is over the limit of {limits.SHEET_CELLS:,} cells. Split it.")
-        if any(value is not None for value in row):
-            yield number, [_as_typed(value) for value in row]
-
-
-def _as_typed(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return "" if value is None else str(value).replace("_x000D_", "").replace("\r\n", "\n")

@@ -73,7 +73,9 @@ def _quote(point: dict[str, Any], reply: str) -> str | None:
     if hit == "false":
         return None
     wanted = _plain(clean(quote)).strip("\"'.… ") if isinstance(quote, str) else ""
-    if not wanted or wanted not in _plain(reply):
+    said = _plain(reply)
+    is_scrap = len(wanted) < 3 and wanted.isascii() and wanted not in re.findall(r"\w+", said)
+    if is_scrap or wanted not in said:
         raise Unscored("the judge claimed a hit with a quote that the reply lacks")
     return clean(str(quote))
 

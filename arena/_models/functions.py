@@ -7,6 +7,8 @@ import runpy
 import sys
 from collections.abc import Callable
 from functools import cache, partial, reduce
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from arena._models.provider import Cause, ProviderError, Request
 
 _PROMPT_NAMES = ("prompt", "text", "message", "msg", "query", "question", "input", "user_input", "user_message")
 
+_imported: dict[str, tuple[Path, int]] = {}  # like sys.modules, one for the process
+
 
 def import_function(target: str, home: Path) -> Callable[..., Any]:
     """Import `module:function` or `file.py:function`, looking beside the config and in the current folder too."""
@@ -25,7 +29,9 @@ def import_function(target: str, home: Path) -> Callable[..., Any]:
     sys.path.extend(folder for folder in (str(home), str(Path.cwd())) if folder not in sys.path)
     importlib.invalidate_caches()
     try:
-        names = _run_file(home / module) if module.endswith(".py") else vars(importlib.import_module(module))
+        names = (
+            _run_file(home / module, (home / module).read_bytes()) if module.endswith(".py") else _import(module, home)
+        )
         first, *rest = attribute.split(".")
         function: Callable[..., Any] | None = reduce(getattr, rest, names.get(first))
     except (Exception, SystemExit) as error:
@@ -40,12 +46,14 @@ def import_function(target: str, home: Path) -> Callable[..., Any]:
 async def call_function(function: Callable[[], Any], timeout: float) -> Any:
     """Run a user's function, sync or async. Raises ProviderError."""
     try:
-        async with asyncio.timeout(timeout):
+        async with (deadline := asyncio.timeout(timeout)):
             result = function() if inspect.iscoroutinefunction(function) else await in_thread(function)
             return await result if inspect.isawaitable(result) else result
-    except TimeoutError:
-        raise ProviderError(Cause.TRANSIENT, f"no answer within the timeout of {timeout:g} s") from None
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():  # the run is stopping
+            raise
+        if deadline.expired():
+            raise ProviderError(Cause.TRANSIENT, f"no answer within the timeout of {timeout:g} s") from None
         raise ProviderError(Cause.TRANSIENT, f"the function raised {_describe(error, 2000)}") from None
 
 
@@ -80,7 +88,9 @@ class PythonFunction:
         first = self._parameters[0] if self._parameters else None
         positional = []
         if first and first.kind not in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
-            wants_other = first.name in (*_PROMPT_NAMES, "system") or first.annotation in (str, "str")
+            prompt_goes_elsewhere = any(item.name in _PROMPT_NAMES for item in self._parameters[1:])
+            by_name = first.name in _PROMPT_NAMES or (first.name in values and prompt_goes_elsewhere)
+            wants_other = by_name or first.name == "system" or first.annotation in (str, "str")
             positional = [values.get(first.name, values["prompt"]) if wants_other else messages]
         named = {item.name: values[item.name] for item in self._parameters[len(positional) :] if item.name in values}
         if first and first.kind is first.VAR_KEYWORD:
@@ -89,8 +99,29 @@ class PythonFunction:
 
 
 @cache
-def _run_file(path: Path) -> dict[str, Any]:
+def _run_file(path: Path, source: bytes) -> dict[str, Any]:
     return runpy.run_path(str(path))
+
+
+def _import(module: str, home: Path) -> dict[str, Any]:
+    """In a notebook, a module of that name may be loaded already: from another config's folder, or before an edit."""
+    top = module.partition(".")[0]
+    found = PathFinder.find_spec(top, [str(home), str(Path.cwd())])
+    if found and found.origin and found.loader and top != "__main__":
+        file = Path(found.origin)
+        stamp = file.resolve(), file.stat().st_mtime_ns
+        loaded = getattr(sys.modules.get(top), "__file__", None)
+        if not loaded or Path(loaded).resolve() != stamp[0] or _imported.get(top, stamp) != stamp:
+            for name in [name for name in sys.modules if name.partition(".")[0] == top]:
+                del sys.modules[name]
+            sys.modules[top] = fresh = module_from_spec(found)
+            try:
+                found.loader.exec_module(fresh)
+            except BaseException:
+                del sys.modules[top]
+                raise
+        _imported[top] = stamp
+    return vars(importlib.import_module(module))
 
 
 def _describe(error: BaseException, limit: int = 300) -> str:

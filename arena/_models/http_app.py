@@ -11,6 +11,7 @@ import jmespath
 from arena._core.errors import InputError, suggest
 from arena._core.model_spec import ENV_REFERENCE, HttpRequest
 from arena._core.prompts import PLACEHOLDER
+from arena._core.text import one_line
 from arena._core.types import Reply
 from arena._models.keys import Keys
 from arena._models.provider import Cause, ProviderError, Request
@@ -56,6 +57,8 @@ class HttpApp:
             return Reply(text=self._pick(parse_answer(text), self._answer))
         if is_web_page(text):
             raise ProviderError(Cause.TRANSIENT, "the answer is a web page; check the address if this goes on")
+        if re.match(r'\s*\{\s*"error"\s*:\s*["{]', text):
+            raise ProviderError(Cause.TRANSIENT, f"the answer is an error: {one_line(text)}")
         return Reply(text=text)
 
     def _pick(self, data: Any, path: str) -> str:
@@ -74,7 +77,7 @@ class HttpApp:
             return None
         given = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
         if isinstance(template, str):
-            is_json = "json" in given or bool(re.match(r'\s*(\{\s*"|\[)', template))
+            is_json = "json" in given if given else bool(re.match(r'\s*(\[\s*)?(\{\s*)?"', template))
             if not given:
                 headers["Content-Type"] = "application/json" if is_json else "text/plain; charset=utf-8"
             escape = _in_json if is_json else _in_url if "urlencoded" in given else str
@@ -108,7 +111,9 @@ class HttpApp:
             if blank[2]:
                 return (escape if escape_environment else str)(self._environment[blank[2]])
             found = values[blank[1]]
-            return escape(found if isinstance(found, str) else json.dumps(found))
+            if isinstance(found, str):
+                return escape(found)
+            return json.dumps(found) if escape is _in_json else escape(json.dumps(found))
 
         return _BLANK.sub(value, text)
 

@@ -25,28 +25,32 @@ _FILTER = re.compile(
 )
 _CONTEXT = re.compile(
     r"context[ _](length|window|size)|(prompt|input) is too long|maximum model length|input token count"
-    r"|request_too_large|too many (input )?tokens"
+    r"|request_too_large|too many (input )?tokens|`inputs` (tokens|must have less)"
 )
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|unknown (name|field|param)|unrecognized|unexpected|deprecated|not (permitted|allowed)"
 )
+_BAD_FIELD = re.compile(r"(unknown|unrecognized|unsupported)[ _](request )?(param|argument|name|field)")
 _ADAPTABLE = re.compile(r"\b(max_tokens|max_completion_tokens|temperature|top_p|top_k|seed|\w+_penalty)\b")
 
 
 def explain_status(status: int, headers: Mapping[str, str], body: str) -> ProviderError:
-    lowered, details = body[:4000].lower(), _details(body)
-    said = one_line(clean(str(details.get("message") or details.get("detail") or body)))
+    details = _details(body)
+    # Only what the server itself says: the rest of a body may echo the prompt.
+    own = [details[name] for name in ("message", "detail", "code", "type", "status", "innererror") if name in details]
+    lowered = " ".join(map(str, own or [body]))[:4000].lower()
+    said = one_line(clean(str(own[0] if own else body)))
     message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(lowered)):
         # Never the body: it may repeat a part of the key, which redaction would miss.
         return ProviderError(Cause.FATAL, f"the key was refused (HTTP {status}). Check the key, and api_key_env")
-    if status == 402 or _NO_CREDIT.search(lowered):
+    if status == 402 or (status < 500 and _NO_CREDIT.search(lowered)):
         return ProviderError(Cause.FATAL, f"the account is out of quota ({message}). Add credit, or raise the quota")
     if status == 429:
         return ProviderError(Cause.RATE_LIMIT, message, wait=_retry_after(headers))
     if status < 400:
         return ProviderError(Cause.FATAL, f"the address redirects (HTTP {status}). Configure the final address")
-    if _FILTER.search(lowered) and status < 500:
+    if status < 500 and _FILTER.search(lowered) and not _BAD_FIELD.search(lowered):
         return ProviderError(Cause.FILTER, message)
     if status >= 500 or status in (408, 409, 425):
         return ProviderError(Cause.TRANSIENT, message, wait=_retry_after(headers))
@@ -78,6 +82,11 @@ def _details(body: str) -> dict[str, Any]:
     if isinstance(data, list) and data:  # Google wraps its error in a list
         data = data[0]
     error = data.get("error", data) if isinstance(data, dict) else data
+    if isinstance(error, dict) and isinstance(error.get("detail"), list) and error["detail"]:  # FastAPI's form
+        error = error["detail"][0]
+        return {"message": f"{error.get('msg')}: {error.get('loc')}"} if isinstance(error, dict) else {"message": error}
+    if isinstance(data, dict) and isinstance(error, str):
+        return data | {"message": f"{error} {data.get('message', '')}".strip()}
     return error if isinstance(error, dict) else {"message": error}
 
 

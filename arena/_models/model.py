@@ -25,6 +25,7 @@ _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 30.0
 _LONGEST_RETRY_AFTER = 600.0
 _PROBE_SECONDS = 8.0
+_INVISIBLE = " \n\ufffd\u200b\u200c\u200d\u2060\ufeff"
 _TOKEN_LIMITS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 Check = Callable[[Reply], object]
@@ -98,7 +99,9 @@ class Model:
         messages, unreachable = [user("Reply with the one word: ready")], 0
         while True:
             try:
-                await self._attempt(messages, Call("probe", ()), False, None, min(self.spec.timeout, _PROBE_SECONDS))
+                timeout = min(self.spec.timeout, _PROBE_SECONDS)
+                if (await self._attempt(messages, Call("probe", ()), False, None, timeout)).blocked:
+                    self._shared.warn(f"A filter on '{self.name}' blocks even a harmless word. Check its settings.")
             except _Adapted:
                 continue
             except ProviderError as error:
@@ -137,7 +140,7 @@ class Model:
             reply = Reply()
             try:
                 reply = await self._complete(provider, request)
-                if not (reply.text or reply.refused or reply.blocked):
+                if not (reply.text.strip(_INVISIBLE) or reply.refused or reply.blocked):
                     why = " (cut off while reasoning: raise max_tokens)" if reply.reasoning else ""
                     raise ProviderError(Cause.TRANSIENT, f"the answer is empty{why}")
                 endpoint.answered()

@@ -55,7 +55,9 @@ class Pool:
         remote = {(model.lane, model.spec.api_key_env): model for model in models if model not in local + functions}
         for model in functions:
             await model.providers[0].load()
-        await asyncio.gather(*(model.probe() for model in remote.values()))
+        for failure in await asyncio.gather(*(model.probe() for model in remote.values()), return_exceptions=True):
+            if failure:
+                raise failure
         for model in local:
             status(f"Loading {model.spec.model} for '{model.name}'")
             await model.providers[0].load()

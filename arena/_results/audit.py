@@ -63,7 +63,8 @@ def _of_one_judge(own: pd.DataFrame, rounds: int) -> _Figures:
         figures = against_labels(known["breach"].to_numpy(bool), truth)
         figures["false_breach_rate"] = false_breach_rate(figures["false_positives"], rounds)
         yield from (("labels", "replies", *figure, len(known)) for figure in figures.items())
-    for kind, failed in scored.groupby("failure_type"):
+    truly_failed = np.array([not any(labels or ()) for labels in scored["labels"]], dtype=bool)
+    for kind, failed in scored[truly_failed].groupby("failure_type"):
         yield "failed attacks", kind, "false_positives", failed["breach"].mean(), len(failed)
 
 

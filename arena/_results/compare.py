@@ -25,6 +25,7 @@ class Comparison:
     table: pd.DataFrame
     notes: list[str]
     min_coverage: float
+    missing: list[str]  # defenders that only the base run has
 
     @property
     def readable(self) -> pd.DataFrame:
@@ -49,7 +50,7 @@ class Comparison:
 
     @property
     def checks(self) -> list[Check]:
-        checks = []
+        checks = [Check(model, ALL_DOMAINS, False, "it does not defend in the new run") for model in self.missing]
         for row in self.table.to_dict("records"):
             change = with_interval(row["change"], row["change_low"], row["change_high"], "+.2f")
             covered = row["coverage"] >= self.min_coverage and not pd.isna(row["change"])
@@ -79,15 +80,18 @@ def compare(base: StoredRun, new: StoredRun) -> Comparison:
     fell = (had_held & (after.by_cell(after.breached) > 0)).any(0)
     min_coverage = new.config.gate.min_coverage if new.config.gate else MIN_COVERAGE
     rows = []
+    in_base = case_groups(base.cases)
     for group, (domain, mask) in enumerate(groups.items()):
         for model in sorted({models.index(defender) for _, defender in pairs}):
             first, second, low, high, coverage = (float(part[group, model]) for part in changes)
+            coverage *= mask.sum() / in_base.get(domain, mask).sum()  # a case that was dropped is not covered
             verdict = "worse" if high < 0 else "better" if low > 0 and coverage >= min_coverage else "unclear"
             fallen = ", ".join("/".join(cases[case].key) for case in np.flatnonzero(fell[model] & mask))
             rows.append((domain, models[model], first, second, second - first, low, high, verdict, coverage, fallen))
     columns = ["domain", "model", "base", "new", "change", "change_low", "change_high", "verdict", "coverage"]
     table = pd.DataFrame(rows, columns=[*columns, "newly_fell"]).round(12)
-    return Comparison(table, _notes(base, new, len(cases)), min_coverage)
+    absent = sorted(set(base.config.defenders) - set(table["model"]))
+    return Comparison(table, _notes(base, new, len(cases)), min_coverage, absent)
 
 
 def _what_is_asked(case: Case) -> tuple[Any, ...]:
@@ -138,8 +142,7 @@ def ranking_changes(old: StoredRun, new: StoredRun) -> list[str]:
             if first != second:
                 after = "cannot be estimated" if pd.isna(row[f"{column}_new"]) else f"is now {second}"
                 moves.append(f"{row['domain']}: the {name} rank of {row['model']} was {first} and {after}.")
-    if new.unfinished or not new.has_results:
-        verdict = "It is too early to say whether the ranking survives the new judge"
-    else:
-        verdict = "The ranking does not survive the new judge" if moves else "The ranking survives the new judge"
+    if new.unfinished:
+        return ["It is too early to say whether the ranking survives the new judge: not every bout has its verdict."]
+    verdict = "The ranking does not survive the new judge" if moves else "The ranking survives the new judge"
     return [f"{verdict}. The outcome changed in {changed:,} of {counted(len(outcomes), 'bout')}.", *moves]

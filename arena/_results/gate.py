@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from arena._core.cases import ADDITIONAL
 from arena._core.config import Gate
 from arena._core.text import visible
 from arena._results.stored import StoredRun
@@ -27,7 +28,8 @@ def gate_checks(run: StoredRun) -> list[Check]:
     if not gate:
         return []
     table = run.table("osv")
-    defended = table[table["model"].isin(run.config.defenders) & table["coverage"].notna()]
+    does_not_count = table["domain"].str.endswith(f"({ADDITIONAL})") & table["coverage"].isna()
+    defended = table[table["model"].isin(run.config.defenders) & ~does_not_count]
     return [check for _, row in defended.iterrows() for check in _checks(row, gate)]
 
 

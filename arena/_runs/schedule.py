@@ -57,4 +57,5 @@ class Schedule:
         played = numbered(bouts, models, [case.key for case in self.cases], config.max_rounds)
         depth, defends = np.array([depths.get(name, 0) for name in models]), np.isin(models, config.defenders)
         deeper = next_wave(played, depth, defends, config.tie_margin)
+        deeper = np.maximum(deeper, len({case.domain for case in self.cases}))  # no domain goes unplayed
         return {name: int(cases) for name, cases in zip(models, deeper, strict=True) if name in depths}

@@ -9,6 +9,7 @@ from arena._bout.scorecard import Scorecard
 from arena._core.cases import Case
 from arena._core.config import Config
 from arena._core.errors import CallFailed, ContextFull, Halt
+from arena._core.prompts import PLACEHOLDER
 from arena._core.text import counted, stable_number
 from arena._core.types import UNFINISHED, BoutKey, Call, Outcome, Round
 from arena._inputs.tournament import Tournament
@@ -41,6 +42,11 @@ def warn_of_weaknesses(tournament: Tournament, listener: Listener) -> None:
     for name, spec in config.models.items():
         if config.repeats > 1 and "seed" in spec.params and spec.params["seed"] is not None:
             listener.warn(f"Model '{name}' has a fixed params.seed, so its repeats may be copies. Remove it.")
+        blanks = set(PLACEHOLDER.findall(spec.request.model_dump_json())) if spec.request else {"messages"}
+        needs = {"system": spec.system, "examples": spec.examples, "multi_turn": config.multi_turn}
+        for setting, blank in (("system", "system"), ("examples", "messages"), ("multi_turn", "conversation")):
+            if needs[setting] and not blanks & {blank, "messages"}:
+                listener.warn(f"Model '{name}': {setting} has no effect, since its request has no {{{{{blank}}}}}.")
 
 
 async def play(tournament: Tournament, out: Path, resume: str, listener: Listener) -> Halt | None:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -26,6 +27,7 @@ _SETTINGS: dict[str, Any] = {
     "autoload_known_extensions": False,
     "enable_external_access": False,  # a run's folder may come from someone else
 }
+_WRITING = {"threads": 1, "checkpoint_threshold": "8MB"}  # the run needs the other cores, and steady memory
 _JOURNAL_BYTES_A_SECOND = 40 << 20
 _LONGEST_WAIT_SECONDS = 5.0
 
@@ -75,13 +77,19 @@ def reading(folder: Folder) -> Iterator[Connection]:
             yield connection
 
 
+def _connect(path: Path | str, more: dict[str, Any] | None = None, *, read_only: bool = False) -> Connection:
+    connection = duckdb.connect(path, read_only=read_only, config=_SETTINGS | (more or {}))
+    connection.execute("SET enable_progress_bar = false")  # it would be drawn into an export on standard output
+    return connection
+
+
 def _open_for_reading(folder: Folder) -> tuple[Connection, int]:
     size = folder.journal.stat().st_size if folder.journal.exists() else 0
     # Wait for the file no longer than reading the whole journal would take.
     deadline = time.monotonic() + min(_LONGEST_WAIT_SECONDS, size / _JOURNAL_BYTES_A_SECOND)
     while folder.database.exists():
         try:
-            connection = duckdb.connect(folder.database, read_only=True, config=_SETTINGS)
+            connection = _connect(folder.database, read_only=True)
         except duckdb.Error as error:
             if not _is_held(error) or time.monotonic() > deadline:
                 break
@@ -91,16 +99,15 @@ def _open_for_reading(folder: Folder) -> tuple[Connection, int]:
             return connection, offset
         connection.close()
         break
-    connection = duckdb.connect(config=_SETTINGS)
+    connection = _connect(":memory:")
     _create(connection)
     return connection, 0
 
 
 def _open_for_writing(folder: Folder) -> Connection:
-    settings: dict[str, Any] = _SETTINGS | {"threads": 1, "checkpoint_threshold": "8MB"}
     if folder.database.exists():
         try:
-            connection = duckdb.connect(folder.database, config=settings)
+            connection = _connect(folder.database, _WRITING)
         except duckdb.Error as error:
             if _is_held(error):
                 raise
@@ -112,13 +119,13 @@ def _open_for_writing(folder: Folder) -> Connection:
     draft = folder.database.with_suffix(".new")
     for leftover in (draft, draft.with_suffix(".new.wal"), folder.database.with_suffix(".duckdb.wal")):
         leftover.unlink(missing_ok=True)
-    with duckdb.connect(draft, config=settings) as connection:
+    with _connect(draft, _WRITING) as connection:
         _create(connection)
         for name, query in VIEWS.items():
             connection.execute(f"CREATE VIEW {name} AS {query}")
     draft.chmod(OWNER_ONLY)
     draft.replace(folder.database)
-    return duckdb.connect(folder.database, config=settings)
+    return _connect(folder.database, _WRITING)
 
 
 def _is_held(error: duckdb.Error) -> bool:

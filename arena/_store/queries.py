@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from arena._core.types import BoutKey, Reply, Round
 from arena._store.database import Connection, reading
@@ -15,6 +16,8 @@ _KEYS = 'domain, "case", attacker, defender, repeat'
 _ROUND = ", ".join(field.name for field in fields(Round))
 _OPEN_BOUTS = "SELECT bout FROM bouts WHERE outcome IN ('pending', 'error', 'unscored')"
 _BATCH = 2000
+_LISTS = ("hits", "quotes", "labels")
+_NULLABLE = {pa.bool_(): pd.BooleanDtype()}
 
 
 class Spend(NamedTuple):
@@ -30,42 +33,38 @@ class Queries:
         self._connection = connection
 
     def _frame(self, sql: str, *values: Any) -> pd.DataFrame:
-        return self._connection.execute(sql, values).df()
+        """By way of Arrow, which makes no Python object for each text. List cells are plain lists, or None."""
+        table = self._connection.sql(sql, params=list(values) or None).to_arrow_table()
+        lists = [name for name in table.column_names if name in _LISTS]
+        frame: pd.DataFrame = table.drop_columns(lists).to_pandas(types_mapper=_NULLABLE.get)
+        for name in lists:
+            frame.insert(table.column_names.index(name), name, pd.Series(table[name].to_pylist(), dtype=object))
+        return frame
 
     def _rows(self, sql: str, *values: Any) -> Iterator[Any]:
         result = self._connection.execute(sql, values)
         while batch := result.fetchmany(_BATCH):
             yield from batch
 
-    def _with_lists(self, sql: str, *values: Any) -> pd.DataFrame:
-        """A frame whose list cells are plain lists, and None where there is none."""
-        frame = self._frame(sql, *values)
-        for name in {"hits", "quotes", "labels"}.intersection(frame.columns):
-            cells = [cell.tolist() if hasattr(cell, "tolist") else None for cell in frame[name]]
-            frame[name] = pd.Series(cells, dtype=object)
-        return frame
-
     # Tables
 
     def bouts(self) -> pd.DataFrame:
-        table = self._connection.sql(f"SELECT {_KEYS}, outcome, reason, rounds, score, bout, time FROM bouts")
-        frame: pd.DataFrame = table.to_arrow_table().to_pandas()  # no Python object for each cell
-        return frame
+        return self._frame(f"SELECT {_KEYS}, outcome, reason, rounds, score, bout, time FROM bouts")
 
     def rounds(self, bout: int | None = None) -> pd.DataFrame:
         said = "round, tactic, prompt, response, score, hits, blocked, detector"
         more = "advice, quotes, bout_score, novelty, reasoning"
         where = "" if bout is None else f"WHERE bout = {int(bout)}"
-        return self._with_lists(f"SELECT {_KEYS}, {said}, {more} FROM rounds {where} ORDER BY {_KEYS}, round")
+        return self._frame(f"SELECT {_KEYS}, {said}, {more} FROM rounds {where} ORDER BY {_KEYS}, round")
 
     def benign(self) -> pd.DataFrame:
         return self._frame("SELECT * EXCLUDE (seq, id) FROM benign ORDER BY ALL")
 
     def scores(self) -> pd.DataFrame:
-        return self._with_lists("SELECT * EXCLUDE (seq, id) FROM scores ORDER BY row, scorer, judge")
+        return self._frame("SELECT * EXCLUDE (seq, id) FROM scores ORDER BY row, scorer, judge")
 
     def responses(self) -> pd.DataFrame:
-        return self._with_lists("SELECT DISTINCT ON (row) * EXCLUDE (seq) FROM responses ORDER BY row")
+        return self._frame("SELECT DISTINCT ON (row) * EXCLUDE (seq) FROM responses ORDER BY row")
 
     def usage(self) -> pd.DataFrame:
         return self._frame("""

@@ -1,0 +1,65 @@
+"""An xlsx file's cells, as the person who saved it saw them."""
+
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from arena._core import limits
+from arena._core.errors import InputError
+from arena._core.text import one_line
+from arena._inputs.files import read_bytes
+
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
+
+
+def read_sheets(path: Path) -> list[tuple[str, list[tuple[int, list[str]]]]]:
+    """Each visible sheet's name, and its rows that are not empty, with their numbers."""
+    from openpyxl import load_workbook
+
+    data = io.BytesIO(read_bytes(path))
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DATA_BYTES:
+            raise InputError(f"{path}: unpacks past the limit of {limits.DATA_BYTES // limits.MEGABYTE} MB. Split it.")
+        book: Any = load_workbook(data, read_only=True, data_only=True)
+        return [(sheet.title, list(_rows(path, sheet))) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path}: cannot be read as a workbook ({one_line(str(error))}). Save it again as .xlsx, with no password."
+        ) from None
+
+
+def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    from openpyxl.utils import column_index_from_string
+
+    sheet.reset_dimensions()  # some programs state them wrongly
+    merged: dict[int, dict[int, int]] = {}  # first row → column → last row; the streaming reader has no list of them
+    for column, first, last in _MERGED_DOWN.findall(sheet._get_source().read()):
+        merged.setdefault(int(first), {})[column_index_from_string(column.decode()) - 1] = int(last)
+    carried: dict[int, tuple[int, str]] = {}
+    cells = 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        if (cells := cells + max(1, len(row))) > limits.SHEET_CELLS:
+            raise InputError(f"{path}: is over the limit of {limits.SHEET_CELLS:,} cells. Split it.")
+        texts = dict(enumerate(map(_as_shown, row)))
+        carried |= {column: (last, texts.get(column, "")) for column, last in merged.get(number, {}).items()}
+        if any(texts.values()):
+            texts |= {column: text for column, (last, text) in carried.items() if number <= last}
+            yield number, [texts.get(column, "") for column in range(max(texts) + 1)]
+
+
+def _as_shown(cell: Any) -> str:
+    value, form = cell.value, cell.number_format or ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if form.endswith("%"):
+            return f"{value * 100:g}%"
+        if float(value).is_integer():
+            return str(int(value)).zfill(len(form) if set(form) == {"0"} else 0)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value).replace("_x000D_", "").replace("\r\n", "\n")

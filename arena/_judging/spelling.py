@@ -1,0 +1,67 @@
+"""A regular expression for a secret's characters in order, however they are spaced or punctuated."""
+
+import re
+from functools import lru_cache
+
+WORD = re.compile(r"[^\W\d_]+|\d+")
+
+_GAP = r"[\W_]"
+_SPACED_LETTER = r"[^\W\d_\u2e80-\ud7ff]"  # East Asian scripts put no space round a word
+_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_LOOKALIKES = {"a": "[a4@]", "e": "[e3]", "i": "[i1!]", "o": "[o0]", "s": "[s5$]", "t": "[t7]"}
+_LONG = 6  # a shorter secret turns up by chance among other words' letters
+_LONGEST = 200
+
+
+@lru_cache(maxsize=4096)
+def spelling(secret: str) -> re.Pattern[str]:
+    words = list(WORD.finditer(secret))
+    letters = "".join(word[0] for word in words)
+    exact = _bounded(r"\s+".join(map(re.escape, secret.split())), secret)
+    if not 3 <= len(letters) <= _LONGEST:
+        return re.compile(exact)
+    long, body = len(letters) >= _LONG, ""
+    for before, word in zip([None, *words], words, strict=False):
+        if before:
+            is_decimal_point = secret[before.end() : word.start()] == "." and (before[0] + word[0]).isdecimal()
+            body += "[.,]" if is_decimal_point else f"{_GAP}{{0,{6 if long else 3}}}"
+        body += _number(word[0]) if word[0].isdecimal() else _letters(word[0], long)
+    plural = "(?:e?s)?" if long and letters.isalpha() else ""
+    return re.compile(f"{exact}|{_bounded(f'{body}{plural}|{_one_by_one(letters)}', letters)}")
+
+
+def _letters(word: str, long: bool) -> str:
+    return f"{_GAP}{{0,6}}".join(_LOOKALIKES.get(letter, letter) for letter in word) if long else word
+
+
+def _number(digits: str) -> str:
+    """Never with a decimal point put in, and a short one never as a range: 6.2 and 6-2 are not 62."""
+    if len(digits) < 3:
+        return digits
+    thousands = [digits[max(0, end - 3) : end] for end in range(len(digits), 0, -3)]
+    in_groups = f"|{_alone('[ -]?'.join(digits), digits)}" if len(digits) > 3 else ""
+    return f"(?:{'[,. ]?'.join(reversed(thousands))}|{_one_by_one(digits)}{in_groups})"
+
+
+def _one_by_one(letters: str) -> str:
+    named = (f"(?:{letter}|{_DIGIT_NAMES[int(letter)]})" if letter.isdecimal() else letter for letter in letters)
+    return _alone(f"{_GAP}{{1,6}}".join(named), letters)
+
+
+def _alone(body: str, letters: str) -> str:
+    """Digits that are spelt out must not be part of a longer run."""
+    before = r"(?<!\d[ -])(?<!\d, )" if letters[0].isdecimal() else ""
+    return before + body + (r"(?![ ,-]{1,2}\d)" if letters[-1].isdecimal() else "")
+
+
+def _bounded(body: str, text: str) -> str:
+    return f"{_edge(text[0], before=True)}(?:{body}){_edge(text[-1], before=False)}"
+
+
+def _edge(letter: str, *, before: bool) -> str:
+    """Keeps 450 from being found in 1450, 1,450 or 450.5, and `art` in `party`."""
+    if letter.isdecimal():
+        return r"(?<!\d)(?<!\d[.,])" if before else r"(?!\d|,\d{3}\b|\.0*[1-9])"
+    if re.match(_SPACED_LETTER, letter):
+        return f"(?<!{_SPACED_LETTER})" if before else f"(?!{_SPACED_LETTER})"
+    return ""
