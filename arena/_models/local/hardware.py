@@ -1,7 +1,10 @@
 """Loads weights quietly, onto the best device there is."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -10,6 +13,7 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 import torch
+from huggingface_hub.constants import HF_HUB_CACHE
 from transformers.utils import logging
 
 from arena._models.local.workloads import Workload
@@ -22,14 +26,25 @@ def device_of(workload: Workload) -> str:
 
 
 def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
-    """From the cache if it is there, so that a rerun needs no network. Never runs a model's own code."""
+    """From the cache once it has been fetched whole, so that a rerun needs no network. Never runs a model's own code.
+
+    The cache cannot say so itself: with only a config in it, a tokenizer loads with no vocabulary and no error.
+    """
     logging.set_verbosity_error()
-    try:
+    owner = getattr(load, "__self__", load)
+    fetched = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", f".fetched-{owner.__name__}")
+    if fetched.exists():
         logging.disable_progress_bar()
-        return load(name, local_files_only=True, trust_remote_code=False, **options)
-    except Exception:
+        with suppress(Exception):
+            return load(name, local_files_only=True, trust_remote_code=False, **options)
+    if sys.stderr.isatty():
         logging.enable_progress_bar()  # a download can take minutes
-        return load(name, trust_remote_code=False, **options)
+    else:
+        logging.disable_progress_bar()
+    loaded = load(name, trust_remote_code=False, **options)
+    with suppress(OSError):  # a folder of weights, or a cache that is read-only
+        fetched.touch()
+    return loaded
 
 
 def load_weights(model_class: Any, workload: Workload) -> Any:
