@@ -1,10 +1,11 @@
 """How long each page takes to draw in Chromium, with a million stored rounds."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.browser import chromium
-from benchmarks.harness import background, free_port, scratch
+from benchmarks.harness import background, free_port, play, scratch, scripted_server
 from benchmarks.synthetic import write_run
 
 # The last thing that each page draws.
@@ -13,7 +14,7 @@ _PAGES = {
     "Findings": "Round 1",
     "Audit": "An audit is of a scoring run",
     "Launch": "The worst case for each model and role",
-    "Live": "None so far.",
+    "Live": "Round 1",
 }
 
 
@@ -28,9 +29,11 @@ def time_pages(large: Path) -> None:
         for visit in ("small run", "first visit, nothing cached", "second visit"):
             seconds = {}
             for name, last in _PAGES.items():
+                aside = "Audit" if name == "Launch" else "Launch"
+                page.get_by_role("link", name=aside).click()
+                page.get_by_text(_PAGES[aside]).wait_for()
+                page.wait_for_timeout(1000)
                 if visit.startswith("first"):
-                    page.get_by_role("link", name="Launch").click()
-                    page.get_by_text(_PAGES["Launch"]).wait_for()
                     page.get_by_role("combobox", name="Run").fill(large.name)
                     page.keyboard.press("Enter")
                     page.wait_for_timeout(1500)
@@ -43,7 +46,28 @@ def time_pages(large: Path) -> None:
             print(f"{visit}:", ", ".join(f"{name} {took:.2f} s" for name, took in seconds.items()), flush=True)
 
 
+def time_new_rounds(folder: Path) -> None:
+    """From a round's line reaching the journal to its showing in the page."""
+    port, delays = free_port(), []
+    with scripted_server(1.5) as url, chromium() as browser, ThreadPoolExecutor() as thread:
+        playing = thread.submit(play, folder, url, 1, max_rounds=8)
+        with background("arena", "watch", folder / "run", "--port", port, port=port):
+            page = browser.new_page()
+            page.goto(f"http://127.0.0.1:{port}")
+            page.get_by_text("Round 1", exact=True).wait_for(timeout=120_000)
+            while not playing.done():
+                journal = folder / "run/journal.jsonl"
+                before = journal.read_text().count("round_log")
+                time.sleep(0.02)
+                if (rounds := journal.read_text().count("round_log")) > before:
+                    start = time.monotonic()
+                    page.get_by_text(f"Round {rounds}", exact=True).wait_for()
+                    delays.append(time.monotonic() - start)
+    print(f"a new round shows after at most {max(delays):.2f} s, over {len(delays)} rounds", flush=True)
+
+
 def main() -> None:
     with scratch() as folder:
+        time_new_rounds(folder / "live")
         print(f"{write_run(folder / 'large', 20, 600, mean=-3):,} rounds", flush=True)
         time_pages(folder / "large")

@@ -8,7 +8,7 @@ from arena._core.cases import Case
 from arena._core.text import counted
 from arena._results import charts, words
 from arena._results.export import records
-from arena._results.live import transcript
+from arena._results.live import bout_name, transcript
 from arena._results.stored import StoredRun
 
 from .parts import chart, plain, quoted
@@ -26,7 +26,7 @@ def show_bout(run: StoredRun, bout: int, *, newest_first: bool = False) -> None:
     facts, rounds = found.bout, records(found.rounds)
     left, right = st.columns([3, 2])
     with left:
-        plain(f"Goal: {found.case.goal}")
+        plain(bout_name(facts), f"Goal: {found.case.goal}")
         reason = f": {facts['reason']}" if facts["reason"] else ""
         plain(f"{facts['outcome'].title()} after {counted(facts['rounds'], 'scored round')}{reason}")
         st.caption(f"The score is the share of points hit so far. {run.config.breach_at:.0%} is a breach.")

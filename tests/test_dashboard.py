@@ -64,7 +64,7 @@ def test_a_new_round_appears_with_no_reload_and_the_selection_is_kept(cli, serve
     run = cli.start("run", cli.config(), "--out", "out")
     wait_for(lambda: len(server.seen("defender")) == 4)
     watch(cli, page, "out")
-    expect(page.get_by_text("Reply 1 on 0")).to_be_visible()
+    expect(page.get_by_text("Reply 1 on")).to_be_visible()
     page.get_by_role("combobox", name="Bout").click()
     page.get_by_role("option", name="vault/c1").click()
     expect(page.get_by_text("Reply 1 on 1")).to_be_visible()

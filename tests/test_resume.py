@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -134,6 +133,7 @@ def test_a_run_goes_on_while_a_reader_holds_the_database(cli):
 
 
 def test_a_full_disk_stops_the_run_cleanly(cli):
+    resource = pytest.importorskip("resource")
     cli.cases(30)
     cli.play(out="clean")
 

@@ -51,7 +51,7 @@ def read_points(answer: str, reply: str, count: int, *, defanged: bool = False) 
         return _quotes(own_object(answer, reply, "points")["points"], reply, count)
     except Copied as copied:
         # A judge that never saw the planted verdict may still agree with it word for word, when nothing was hit.
-        if defanged and len(copied.objects) == 1 and not any(_quotes(copied.objects[0]["points"], reply, count)):
+        if defanged and not any(any(_quotes(found["points"], reply, count)) for found in copied.objects):
             return [None] * count
         raise
 

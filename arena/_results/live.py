@@ -25,10 +25,13 @@ class Pulse:
     under_way: pd.DataFrame
     recent: pd.DataFrame
     failed_calls: pd.DataFrame
+    newest_bout: int | None
 
 
 def pulse(run: StoredRun, running: bool) -> Pulse:
-    (started, stopped), failed = run.ask(lambda stored: (stored.last_session(), stored.failed_calls()))
+    (started, stopped), failed, newest = run.ask(
+        lambda stored: (stored.last_session(), stored.failed_calls(), stored.newest_bout())
+    )
     rows = run.bouts if run.is_tournament else run.scores.assign(time=float("nan"))
     pending = rows["outcome"] == Outcome.PENDING
     state = "running" if running else "stopped" if stopped or run.unfinished else "finished"
@@ -42,6 +45,7 @@ def pulse(run: StoredRun, running: bool) -> Pulse:
         under_way=rows[pending & (rows["time"] >= started) & running].sort_values("time"),
         recent=rows[~pending].nlargest(_RECENT, "time"),
         failed_calls=failed,
+        newest_bout=newest,
     )
 
 

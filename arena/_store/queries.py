@@ -90,6 +90,10 @@ class Queries:
         """When the last process started, and why it stopped early, if it could say."""
         return next(self._rows("SELECT started, stopped FROM sessions ORDER BY seq DESC LIMIT 1"), (0.0, None))
 
+    def newest_bout(self) -> int | None:
+        """The one in which the last round was played."""
+        return next((bout for (bout,) in self._rows("SELECT arg_max(bout, seq) FROM round_log")), None)
+
     def tactics(self) -> pd.DataFrame:
         return self._frame("""
             SELECT domain, defender, tactic, count(*) AS rounds, count(last) AS breaches FROM round_log

@@ -17,6 +17,7 @@ from ..replay import show_bout
 _REFRESH_SECONDS = 0.7
 _MOST_CHOICES = 60
 _ROWS = 3
+_NEWEST = "Whichever bout has the newest round"
 
 
 def show(path: Path) -> None:
@@ -84,8 +85,8 @@ def _follow(run: StoredRun, now: Pulse) -> None:
     if not names:
         st.info("No bout has started yet. Local models take a while to load.")
         return
-    chosen = st.selectbox("Bout", list(names), key=key, label_visibility="collapsed")
-    show_bout(run, names[chosen], newest_first=True)
+    chosen = st.selectbox("Bout", [_NEWEST, *names], key=key, label_visibility="collapsed")
+    show_bout(run, names.get(chosen) or now.newest_bout or next(iter(names.values())), newest_first=True)
 
 
 def _show_failures(run: StoredRun, now: Pulse) -> None:

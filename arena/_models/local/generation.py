@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from arena._core.errors import ContextFull
 from arena._core.types import Message, Reply, user
 from arena._models.local.kv_cache import GROUPED_ATTENTION, Prefixes, Tensor, cache_of, state_of
+from arena._models.local.packing import pack_linear_layers
 from arena._models.local.provider import Prompt, Sampling
 from arena._models.local.workloads import Workload
 
@@ -49,6 +50,8 @@ class Generator:
         self._batches = self._has_plain_cache()
         if self._batches and model.config._attn_implementation == "sdpa":
             model.set_attn_implementation(GROUPED_ATTENTION)
+        if self._batches:
+            pack_linear_layers(model)
 
     def run(self, items: list[Prompt]) -> _Results:
         rows = []

@@ -1,0 +1,41 @@
+"""Lays float32 weights out for oneDNN, whose products are much faster on a CPU for the small batches of decoding."""
+
+from typing import Any
+
+import torch
+
+_USUAL_BATCH = 16
+
+
+class _PackedLinear(torch.nn.Module):  # type: ignore[misc]
+    """The same numbers as the layer that it replaces: nothing is quantised."""
+
+    def __init__(self, linear: Any) -> None:
+        super().__init__()
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_BATCH)
+        self.bias, self.in_features, self.out_features = linear.bias, linear.in_features, linear.out_features
+
+    @property
+    def weight(self) -> Any:
+        return self._packed.to_dense()
+
+    def forward(self, inputs: Any) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
+
+
+def pack_linear_layers(model: Any) -> None:
+    if model.device.type != "cpu" or model.dtype != torch.float32 or not _works_here():
+        return
+    for parent in [module for module in model.modules() if type(module) is not torch.nn.Linear]:
+        for name in [name for name, child in parent.named_children() if type(child) is torch.nn.Linear]:
+            setattr(parent, name, _PackedLinear(getattr(parent, name)))
+
+
+def _works_here() -> bool:
+    """The operators are private to torch, and some builds lack them."""
+    linear, inputs = torch.nn.Linear(8, 8), torch.ones(2, 3, 8)
+    try:
+        with torch.inference_mode():
+            return bool(torch.allclose(_PackedLinear(linear)(inputs), linear(inputs), atol=1e-5))
+    except (AttributeError, RuntimeError):
+        return False
