@@ -72,7 +72,7 @@ def test_a_new_round_appears_with_no_reload_and_the_selection_is_kept(cli, serve
     for number, event in allowed.items():
         event.set()
         expect(page.get_by_text(f"Reply {number} on 1")).to_be_visible()
-    expect(page.get_by_text("Finished")).to_be_visible()
+    expect(page.get_by_text("Finished", exact=True)).to_be_visible()
     expect(page.get_by_text("Reply 3 on 1")).to_be_visible()
     assert page.evaluate("window.sameDocument")
     _, err = run.communicate()
@@ -146,7 +146,7 @@ def test_a_run_is_launched_stopped_and_shown_with_its_resume_command(cli, server
     visit(page, "Live", "arena run config.yaml --out runs/config")
     server.script = by_chance
     assert cli("run", "config.yaml").code == 0
-    expect(page.get_by_text("Finished")).to_be_visible()
+    expect(page.get_by_text("Finished", exact=True)).to_be_visible()
 
 
 def test_a_scoring_run_shows_its_audit(cli, page):
