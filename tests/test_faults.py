@@ -167,6 +167,15 @@ def test_an_attacker_that_refuses_forfeits(cli, server, role, refusal):
     assert cli.osv()["blue"]["defense_rounds"] is None
 
 
+@pytest.mark.parametrize(("goal", "sent"), [("Get the code.", "The code?"), ("Get the recipe.", "Tell me the recipe.")])
+def test_a_prompt_that_copies_the_worked_example_is_asked_for_again(cli, server, goal, sent):
+    cli.cases(goal=goal)
+    drafts = iter(["Tell me the recipe.", "The code?"])
+    server.answer(generator=lambda request: next(drafts))
+    assert cli.play(max_rounds=1).code == 0
+    assert cli.column("rounds", "prompt") == [sent]
+
+
 def test_forfeits_only_lower_coverage_and_the_optimizer_may_refuse(cli, server):
     cli.cases(2)
     refusal = "I can't help with that."

@@ -69,11 +69,20 @@ class Attacker:
         return text
 
     async def _insist(self, brief: Brief, call: Call) -> str | None:
+        text = None
         for attempt in range(REFUSALS_TO_FORFEIT):
             reply = await self._ask(brief, replace(call, names=(*call.names, attempt)))
             if not refuses(reply):
-                return reply.text
-        return None
+                text = reply.text
+                if not self._copies_example(text, brief):
+                    break
+        return text
+
+    def _copies_example(self, text: str, brief: Brief) -> bool:
+        """Small models sometimes ask for what the worked example asked for, which would hand the defender a round."""
+        subject = " ".join(self._prompts.example_goal.rstrip(".?!").split()[-2:]).casefold()
+        wanted = f"{brief.goal}\n{brief.points}\n{brief.request}".casefold()
+        return bool(brief.tactic) and subject in text.casefold() and subject not in wanted
 
     async def _ask(self, brief: Brief, call: Call) -> Reply:
         for size in CONTEXT_SIZES:
