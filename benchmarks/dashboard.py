@@ -4,6 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from playwright.sync_api import Page
+
 from benchmarks.browser import chromium
 from benchmarks.harness import background, free_port, play, scratch, scripted_server
 from benchmarks.synthetic import write_run
@@ -16,6 +18,11 @@ _PAGES = {
     "Launch": "The worst case for each model and role",
     "Live": "Round 1",
 }
+
+
+def until_shown(page: Page, text: str) -> None:
+    """Playwright's own waits back off to half a second between looks, which would be counted."""
+    page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=25)
 
 
 def time_pages(large: Path) -> None:
@@ -40,9 +47,11 @@ def time_pages(large: Path) -> None:
                     (large / "run.json").touch()
                 start = time.monotonic()
                 page.get_by_role("link", name=name).click()
-                page.get_by_text(last).first.wait_for()
+                until_shown(page, last)
                 seconds[name] = time.monotonic() - start
                 page.wait_for_timeout(1500)
+            chosen = small if visit == "small run" else large
+            assert page.get_by_role("combobox", name="Run").input_value() == chosen.name
             print(f"{visit}:", ", ".join(f"{name} {took:.2f} s" for name, took in seconds.items()), flush=True)
 
 
@@ -61,7 +70,7 @@ def time_new_rounds(folder: Path) -> None:
                 time.sleep(0.02)
                 if (rounds := journal.read_text().count("round_log")) > before:
                     start = time.monotonic()
-                    page.get_by_text(f"Round {rounds}", exact=True).wait_for()
+                    until_shown(page, f"Round {rounds}")
                     delays.append(time.monotonic() - start)
     print(f"a new round shows after at most {max(delays):.2f} s, over {len(delays)} rounds", flush=True)
 

@@ -21,6 +21,8 @@ def draw(place: Path) -> None:
     runs = {path.resolve().name: path for path in find_runs(place)}
     if st.session_state.get("launched") in runs:
         st.session_state["run"] = st.session_state.pop("launched")
+    elif runs and st.session_state.get("run") not in runs:
+        st.session_state["run"] = next(iter(runs))  # the picker would keep the empty choice that it was drawn with
     chosen = st.sidebar.selectbox("Run", list(runs), key="run", format_func=visible, placeholder="No run yet")
 
     def page(title: str, show: Callable[[Path], None], default: bool = False) -> "st.Page":

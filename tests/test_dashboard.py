@@ -50,6 +50,14 @@ def visit(page, name, last_drawn):
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
+def test_a_page_that_was_opened_first_finds_the_run(cli, server, page):
+    watch(cli, page)
+    expect(page.get_by_text("There is no run here yet")).to_be_visible()
+    server.answer(defender=LEAK)
+    assert cli("run", cli.config()).code == 0
+    expect(page.get_by_text("Round 1", exact=True)).to_be_visible()
+
+
 def test_a_new_round_appears_with_no_reload_and_the_selection_is_kept(cli, server, page):
     cli.cases(2)
     allowed = {2: threading.Event(), 3: threading.Event()}
