@@ -58,6 +58,12 @@ def test_a_page_that_was_opened_first_finds_the_run(cli, server, page):
     expect(page.get_by_text("Round 1", exact=True)).to_be_visible()
 
 
+def test_the_page_follows_a_dark_system(cli, page):
+    page.emulate_media(color_scheme="dark")
+    watch(cli, page)
+    expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
+
+
 def test_a_new_round_appears_with_no_reload_and_the_selection_is_kept(cli, server, page):
     cli.cases(2)
     allowed = {2: threading.Event(), 3: threading.Event()}

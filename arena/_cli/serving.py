@@ -25,7 +25,8 @@ _SETTINGS = (
     "client.toolbarMode=viewer",
     "client.showErrorLinks=false",
     "runner.magicEnabled=false",
-    "theme.primaryColor=#0072B2",
+    "theme.light.primaryColor=#0072B2",  # one colour for both themes would turn the dark one off
+    "theme.dark.primaryColor=#2B8CCC",
     "logger.hideWelcomeMessage=true",
 )
 
