@@ -12,7 +12,11 @@ from arena._runs.launching import find_runs, runs_home
 from .parts import notice, plain
 from .views import audit, findings, launch, live, ranking
 
-_STYLE = "<style>[data-testid=stMainBlockContainer] {padding: 3.5rem 2.5rem 3rem}</style>"
+# Streamlit's own Stop button would be taken for one that stops the run.
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 3.5rem 2.5rem 3rem}
+[data-testid=stStatusWidget] button {display: none}
+</style>"""
 
 
 def draw(place: Path) -> None:
