@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from arena._cli.main import exit_code
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Tests run side by side, so a model that takes every core only makes them wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @dataclass
