@@ -14,6 +14,7 @@ from arena._core.text import counted, stable_number
 from arena._core.types import UNFINISHED, BoutKey, Call, Outcome, Round
 from arena._inputs.tournament import Tournament
 from arena._judging.refusals import refuses
+from arena._runs.head_start import HeadStart
 from arena._runs.lanes import Work
 from arena._runs.listener import Listener
 from arena._runs.players import Players
@@ -64,6 +65,7 @@ class _Play:
         self._schedule = Schedule(tournament.config, tournament.cases)
         self._players = Players(tournament, session)
         self._connected = False
+        self._head_start = HeadStart(tournament.config)
         with query(session.job.folder) as stored:
             self._outcomes = stored.outcomes("bouts") | stored.outcomes("benign")
             self._rounds = stored.played_rounds(only_open=True)
@@ -145,9 +147,14 @@ class _Play:
 
         def scored(played: Round) -> None:
             session.listener.verdict(key, played)
+            self._head_start.end()
 
+        await self._head_start.lead_or_wait()
         card = Scorecard(key, case, self._config, session.journal.append, self._rounds.pop(key, []), scored)
-        outcome = await self._players.bout(card).play()
+        try:
+            outcome = await self._players.bout(card).play()
+        finally:
+            self._head_start.end()
         if outcome is Outcome.FORFEIT:
             session.listener.warn(
                 f"The attacker '{key.attacker}' refuses to attack, so it forfeits bouts and lowers coverage. If it "
@@ -157,6 +164,7 @@ class _Play:
         session.done += 1
 
     async def _request(self, case: Case, row: dict[str, Any]) -> None:
+        await self._head_start.wait()
         call = Call(row["kind"], (*case.key, row["defender"]), owner=row["id"])
         try:
             reply = await self._players.defenders[row["defender"]].reply(case, row["prompt"], call)
