@@ -27,6 +27,10 @@ REPLIES = {
 }
 
 
+def journal(cli):
+    return [json.loads(line) for line in (cli.folder / "out/journal.jsonl").read_text().splitlines()]
+
+
 def test_a_bout_on_the_real_135m_model(cli):
     models = {"tiny": {"model": f"hf/{TINY}", "params": {"max_tokens": 20}}}
     assert cli.play(models=models, domains=["secrets"], limit=1, max_rounds=2).code == 0
@@ -38,7 +42,7 @@ def test_a_bout_on_the_real_135m_model(cli):
 def test_local_models_give_a_first_verdict_before_the_batches_fill(cli):
     models = {"tiny": {"model": f"hf/{TINY}", "params": {"max_tokens": 12}}}
     assert cli.play(models=models, domains=["secrets"], limit=3, max_rounds=1).code == 0
-    log = [json.loads(line) for line in (cli.folder / "out/journal.jsonl").read_text().splitlines()]
+    log = journal(cli)
     first = next(at for at, row in enumerate(log) if row["t"] == "round_log")
     roles = [row["role"] for row in log[:first] if row["t"] == "sends"]
     assert (roles.count("translator"), roles.count("defender"), roles.count("benign")) == (1, 1, 0)
@@ -118,7 +122,7 @@ def test_every_bout_is_decided_once_when_a_cluster_loses_a_worker(cli, server):
         assert not any("libtorch" in part.path for part in psutil.Process(run.pid).memory_maps())
         workers[0].kill()
         assert run.wait() == 0, run.communicate()[1]
-    log = [json.loads(line) for line in (cli.folder / "out/journal.jsonl").read_text().splitlines()]
+    log = journal(cli)
     decided = [row["case"] for row in log if row["t"] == "bout_log" and row["outcome"] != "pending"]
     assert (sorted(decided), set(cli.column("bouts", "outcome"))) == ([f"c{n}" for n in range(6)], {"held"})
     assert len(server.seen("defender")) == 6 * 3

@@ -10,13 +10,12 @@ class HeadStart:
         self._is_taken = False
         self._over = asyncio.Event()
         # Only models that share this machine's cores hold each other up.
-        if config.cluster or any(spec.provider not in ("hf", "nli") for spec in config.models.values()):
+        if config.cluster or any(spec.provider != "hf" for spec in config.models.values()):
             self.end()
 
     async def lead_or_wait(self) -> None:
         """The first caller goes on at once, and must call `end`."""
-        if self._is_taken:
-            await self.wait()
+        await self.wait()
         self._is_taken = True
 
     async def wait(self) -> None:
