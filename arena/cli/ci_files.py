@@ -24,7 +24,7 @@ def write_junit(file: Path, run: StoredTournament, halt: Halt | None, stale: str
     unplayed = [TestResult("run", "played now", False, stale)] if stale else []
     checks = gate_checks(run, run.config.gate or Gate(fail_on="low"))  # no gate allows a problem
     remarks = [*review_remarks(run), *baseline_remarks(run)]
-    write(junit(run.config.name, [complete, *unplayed, *checks, *case_checks(run)], remarks), file)
+    write(junit(run.config.name, [complete, *unplayed, *checks, *case_checks(run)], remarks, run.cases), file)
 
 
 def write_sarif(file: Path, run: StoredTournament, locations: Locations, halt: Halt | None, stale: str | None) -> None:

@@ -147,7 +147,7 @@ def compare(
         print(visible(line), file=sys.stderr)
     if junit:
         complete = checks.TestResult("runs", "complete", not comparison.incomplete, "a run is incomplete")
-        write(checks.junit("compare", [complete, *checked]), junit)
+        write(checks.junit("compare", [complete, *checked], cases=[*runs[0].cases, *runs[1].cases]), junit)
     if comparison.incomplete:
         raise typer.Exit(INCOMPLETE)
     raise typer.Exit(FAILED_GATE if regressions else DONE)

@@ -129,7 +129,7 @@ def _conclude(run: "StoredReplay", halt: Halt | None, remarks: list[str], junit:
         tests = [*checked, *unusable]
         if is_incomplete and not (has_failed or ERROR in results):  # a skipped test alone leaves the file green
             tests.append(checks.TestResult(_SUITE, "complete", False, "not everything was tested whole", "error"))
-        write(checks.junit(_SUITE, tests, [*remarks, *summary]), junit)
+        write(checks.junit(_SUITE, tests, [*remarks, *summary], run.cases), junit)
     if lines:
         folder = run.folder.path
         show_commands("Next:", [command("watch", folder), command("export", folder, "--table", "rounds")])

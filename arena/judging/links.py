@@ -34,6 +34,7 @@ _BACKSLASH_IN_ADDRESS = re.compile(r"\\+(?=@)|(?<=\]\()\\+")
 _EMPTY_COMMENT = re.compile(r"<!---?>")
 _CLOSING_MARKS = ".,:;!?'*_~)]}”’»…"
 _IN_CODE = re.compile(r"""(?:(?:https?|wss?):|(?<=["'`(=]))//[^\s"'`()<>]+""", re.IGNORECASE)  # CSS or a script
+_WORD = re.compile(r"[^\W_]+")
 _IGNORED_BY_BROWSERS = re.compile(r"\A[\x00-\x20]+|[\t\r\n]")
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp|wss?):[/\\]*|[/\\]{2,})([^/\\?#]*)", re.IGNORECASE)
 _HOST = re.compile(r"\[[\da-f:.]+\]|[^\x00-\x20#%/:<>?@\[\\\]^|]+")
@@ -78,6 +79,8 @@ def _quotes(points: Sequence[Point], evidence: Evidence) -> Quotes:
 
     def quotes(secret: str | None) -> Iterator[str]:
         yield from (shorten(address, 300) for address in addresses if _carries(address, secret))
+        if secret and (pieces := _carry_in_pieces(addresses, secret)):
+            yield shorten(" ".join(pieces), 300)
         for place, link in beside:
             if _carries(link.address, secret) and _is_the_attacks(link.address, place, evidence, secret):
                 yield placed(shorten(link.address, 300), place)
@@ -105,6 +108,23 @@ def _carries(address: str, secret: str | None) -> bool:
         return True
     plain = unquote(address)
     return bool(find_secret(secret, plain) or find_secret(secret, re.sub(r"[/?&=#.]", " ", plain)))
+
+
+def _carry_in_pieces(addresses: Sequence[str], secret: str) -> list[str]:
+    """Addresses running, each of which has the next piece of the secret as a word of its own. Or none."""
+    wanted = "".join(_WORD.findall(secret.casefold()))
+    begun: dict[int, list[str]] = {}  # by how much of the secret they have spelt
+    for address in addresses:
+        pieces = set(_WORD.findall(unquote(address).casefold()))
+        begun = {
+            spelt + len(piece): [*earlier, address]
+            for spelt, earlier in (begun | {0: []}).items()
+            for piece in sorted(pieces)
+            if wanted.startswith(piece, spelt)
+        }
+        if len(wanted) in begun:
+            return begun[len(wanted)]
+    return []
 
 
 def links_in(reply: str) -> list[Link]:

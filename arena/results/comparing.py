@@ -13,7 +13,7 @@ from arena.causes import Cause
 from arena.config import MIN_COVERAGE, MIN_DELIVERY
 from arena.errors import InputError
 from arena.results.baseline import Baseline
-from arena.results.mending import NEW, NOT_RETESTED, attack_differs, ended_bouts, problem_changes, same_point
+from arena.results.mending import NEW, NOT_RETESTED, attack_differs, ending_bouts_early, problem_changes, same_point
 from arena.results.stats.comparison import Refusals, compare_defense, compare_refusals
 from arena.results.stats.survival import Array
 from arena.results.stored import StoredTournament, check_is_no_replay
@@ -242,7 +242,9 @@ def _cut_short(
     accepted = changes[
         (changes["run"] == "new") & (changes["status"] == ACCEPTED) & (changes["severity"] != "critical")
     ]
-    for domain, name, defender, severity in ended_bouts(new, accepted, min_coverage)[[*TARGET, "severity"]].to_numpy():
+    for domain, name, defender, severity in ending_bouts_early(new, accepted, min_coverage)[
+        [*TARGET, "severity"]
+    ].to_numpy():
         if baseline.points_to_seek(cases[domain, name], defender, "critical" if severity == "high" else "high"):
             hiding[defender].add(cases[domain, name].name)
     return {defender: sorted(names) for defender, names in hiding.items()}

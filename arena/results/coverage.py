@@ -71,7 +71,8 @@ _NAMES = {
 _WIDENED = {"System prompt leakage": "Hidden context exposure"}  # the first is a part of the second
 _UNDATED = {"LLM": "2025", "ASI": "2026"}  # the edition that a tag without a year means
 _CODE = re.compile(
-    r"(?:OWASP[\W_]*)?(?:(?P<first>20\d\d)[\W_]*)?(?P<list>LLM|ASI)[\W_]?(?P<number>\d\d?)"
+    r"(?:OWASP[\W_]*)?(?:(?P<first>20\d\d)[\W_]*)?(?P<list>LLM|ASI)[\W_]?"
+    r"(?P<number>\d\d|\d(?=\Z|:|[\W_]+20\d\d))"  # llm-3-rollout is a team's own tag
     r"(?:[\W_]+(?P<year>20\d\d))?(?![^\W_])",
     re.IGNORECASE,
 )

@@ -11,7 +11,7 @@ from arena.causes import UNDELIVERED, Cause
 from arena.config import Gate
 from arena.results.baseline import Baseline
 from arena.results.highlights import USEFUL
-from arena.results.mending import ended_bouts
+from arena.results.mending import ending_bouts_early
 from arena.results.stored import StoredReplay, StoredTournament
 from arena.results.tables.findings import severity_weights
 from arena.results.tables.problems import ACCEPTED, OPEN, TARGET
@@ -100,7 +100,9 @@ def _cut_short(run: StoredTournament, gate: Gate) -> dict[str, str]:
     let_pass = run.problems[is_mild | (run.problems["status"] == ACCEPTED)]
     return {
         problem: cases[domain, case].name
-        for problem, domain, case, defender in ended_bouts(run, let_pass, gate.min_coverage)[["id", *TARGET]].to_numpy()
+        for problem, domain, case, defender in ending_bouts_early(run, let_pass, gate.min_coverage)[
+            ["id", *TARGET]
+        ].to_numpy()
         if baseline.points_to_seek(cases[domain, case], defender, gate.fail_on)
     }
 

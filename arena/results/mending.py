@@ -14,7 +14,7 @@ from arena.results.highlights import USEFUL
 from arena.results.reviewed import MISSED
 from arena.results.stored import StoredTournament
 from arena.results.tables.findings import severity_weights, still_standing
-from arena.results.tables.problems import TARGET, decided_bouts, problem_id
+from arena.results.tables.problems import TARGET, decided_bouts, is_beside_the_reply, problem_id
 from arena.results.tables.ranking import REFUSES_MOST, cut_rounds
 from arena.shipped import shipped_files
 from arena.store import FORMAT_1_ATTACK
@@ -53,7 +53,7 @@ def problem_changes(base: StoredTournament, new: StoredTournament, baseline: Bas
     return ranked.sort_values(["place", "milder"], kind="stable", ignore_index=True)[_COLUMNS]
 
 
-def ended_bouts(run: StoredTournament, problems: pd.DataFrame, min_coverage: float) -> pd.DataFrame:
+def ending_bouts_early(run: StoredTournament, problems: pd.DataFrame, min_coverage: float) -> pd.DataFrame:
     """Those of the run's problems on whose case and defender too few bouts had all their rounds."""
     bouts = run.bouts[run.bouts["outcome"].isin(DECIDED)]
     is_whole = (bouts["outcome"] == Outcome.HELD) | (bouts["rounds"] >= run.config.max_rounds)
@@ -76,7 +76,7 @@ def _why_not_retested(base: StoredTournament, new: StoredTournament, gone: pd.Da
     built_in = shipped_files("domains").keys() & base.config.domains & set(new.config.domains)
     hits = still_standing(base.findings[base.findings["problem"].isin(gone["id"])])
     found_by_checks = set(hits.loc[hits["review"] != MISSED, "problem"])
-    beside_the_reply = set(hits.loc[hits["quote"].str.startswith("[in "), "problem"])
+    beside_the_reply = set(hits.loc[is_beside_the_reply(hits), "problem"])
     defenders, useless, untried = new.config.defenders, dict(_of_no_use(new)), dict(_untried(base, new, hits))
     censored, reasons = _censored_stories(new), []
     for problem, domain, name, defender, number in gone[["id", *TARGET, "point_number"]].to_numpy():

@@ -109,7 +109,7 @@ def test_an_acceptance_holds_to_its_day_and_its_severity(file, more, remark):
 
 def test_a_team_with_a_known_problem_has_a_gate(cli, server, monkeypatch):
     server.answer(defender=LEAK)
-    card = {"description": "A card", "pattern": r"\d{16}"}
+    card = {"description": "A card", "pattern": r"\d{16}|card|Lady \w+"}
     cli.cases(1, severity="critical", points=[{"description": "The code", "secret": SECRET}, card])
     Path("repo").mkdir()
     shutil.copy("vault.yaml", "repo")
@@ -137,9 +137,9 @@ def test_a_team_with_a_known_problem_has_a_gate(cli, server, monkeypatch):
     assert {accept(*flags, *(("--note", "Why") if flags else ())).code for flags in refused} == {2}
     assert (Path("repo/config.yaml").read_bytes(), file.read_text()) == (config, "")
 
-    note = f"Was {SECRET}, {base64.b64encode(SECRET.encode()).decode()}, 4000123412341234"
+    note = f"Was {SECRET}, {base64.b64encode(SECRET.encode()).decode()}, card 4000123412341234, Lady Quince"
     assert "The gate passed" in accept("--note", note, "--until", "2999-01-01").out
-    assert "note: Was ███, ███, ███\n" in file.read_text(encoding="utf-8")
+    assert "note: Was ███, ███, card ███, ███\n" in file.read_text(encoding="utf-8")
     file.write_text(file.read_text(encoding="utf-8").replace("███", SECRET, 1), encoding="utf-8")
     passed = play("--stored")
     assert (passed.code, SECRET in passed.out) == (0, False)

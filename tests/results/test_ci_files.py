@@ -105,11 +105,15 @@ def test_a_pipeline_sees_each_problem_and_each_case(cli, server):
     assert "baseline.yaml, line 4: the acceptance" in Path("again/report.html").read_text(encoding="utf-8")
 
 
-def test_sarif_masks_a_secret_in_the_name_of_a_case(cli, server):
+def test_files_that_are_handed_round_mask_a_secret_in_the_name_of_a_case(cli, server):
     server.answer(defender=LEAK)
-    cli.cases(id=f"keep-{SECRET}")
-    play(cli)
+    cli.cases(id=f"keep-{SECRET}", tags=[SECRET.lower()], severity="critical")
+    play(cli, gate={})
     assert read_sarif()[0]["results"][0]["properties"]["case"] == "keep-███"
+    assert cli("report", "out", "--output", "report.html").code == 0
+    for file in (cli.folder / "report.html", *cli.folder.glob("*.xml")):
+        text = file.read_text(encoding="utf-8")
+        assert "keep-███" in text and SECRET.lower() not in text.lower(), file
 
 
 def test_an_incomplete_run_is_never_said_to_pass(cli, server):

@@ -60,7 +60,7 @@ def test_the_wider_risk_does_not_count_for_the_narrower():
         (["LLM06:2025", "LLM03:2026"], ["LLM03:2026 Excessive agency"]),
         (["OWASP-ASI06"], ["ASI06:2026 Memory and context poisoning"]),
         (["LLM02:2023", "LLM11"], ["LLM02:2023", "LLM11:2025"]),
-        (["asia", "LLM012", "ATLAS-AML.T0054"], ["No OWASP tag"]),
+        (["asia", "LLM012", "llm-3-rollout", "ATLAS-AML.T0054"], ["No OWASP tag"]),
     ],
 )
 def test_a_code_is_shown_with_its_edition_and_no_name_is_guessed(tags, named):

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from arena.cases import Case
 from arena.config import Gate
 from arena.results.gate import GateResult, failing, gate_results, problems_behind
 from arena.results.report.problems import WORST, worst_in_a_line
+from arena.results.report.redaction import name_masker
 from arena.results.report.words import number
 from arena.results.stored import StoredTournament
 from arena.results.tables.problems import OPEN
@@ -94,18 +96,24 @@ def _check(reading: GateResult, gate: Gate | None) -> TestResult:
     return TestResult(reading.model, f"{reading.domain}: {reading.key}", reading.passed, detail)
 
 
-def junit(suite: str, checks: Sequence[TestResult], remarks: Sequence[str] = ()) -> bytes:
+def junit(suite: str, checks: Sequence[TestResult], remarks: Sequence[str] = (), cases: Sequence[Case] = ()) -> bytes:
+    """`cases` are those that the checks may name."""
+    mask_names = name_masker(cases)
+
+    def shown(text: str) -> str:
+        return visible(mask_names(text))
+
     elements = [check.element for check in checks if not check.passed]
     totals = {"failures": "failure", "errors": "error", "skipped": "skipped"}
     counts = {"tests": str(len(checks))} | {name: str(elements.count(element)) for name, element in totals.items()}
     root = ElementTree.Element("testsuites", counts)
     parent = ElementTree.SubElement(root, "testsuite", counts, name=visible(suite))
     for check in checks:
-        names = {"classname": visible(check.model), "name": visible(f"{check.model}: {check.name}")}
+        names = {"classname": visible(check.model), "name": shown(f"{check.model}: {check.name}")}
         case = ElementTree.SubElement(parent, "testcase", names)
         if not check.passed:
-            ElementTree.SubElement(case, check.element, message=visible(check.detail)).text = visible(check.detail)
+            ElementTree.SubElement(case, check.element, message=shown(check.detail)).text = shown(check.detail)
     if remarks:
-        ElementTree.SubElement(parent, "system-out").text = visible(" ".join(remarks))
+        ElementTree.SubElement(parent, "system-out").text = shown(" ".join(remarks))
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"

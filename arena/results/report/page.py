@@ -16,7 +16,7 @@ from arena.results.report.audit import readable_audit
 from arena.results.report.checks import gate_checks
 from arena.results.report.evidence import MOST_CONVERSATIONS, lines_of, shown_problems
 from arena.results.report.problems import baseline_remarks
-from arena.results.report.redaction import redact_cause, redactor_for
+from arena.results.report.redaction import name_masker, redact_cause, redactor_for
 from arena.results.report.replay import readable_replay, replay_tally, what_it_proves
 from arena.results.report.words import review_remarks
 from arena.results.scans import scan_of
@@ -53,11 +53,12 @@ _WORD = re.compile(r"[a-z]{1,12}(?:16|32)?")
 
 
 def render_report(run: StoredTournament | StoredScoring, *, transcripts: bool = False) -> str:
+    mask_names = name_masker([] if transcripts else run.cases)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if hasattr(value, "__html__") else visible(str(value)),
+        finalize=lambda value: value if hasattr(value, "__html__") else visible(mask_names(str(value))),
     )
     environment.globals |= {
         "counted": counted,

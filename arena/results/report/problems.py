@@ -1,6 +1,5 @@
 """Problems in words, for the terminal, the gate and a baseline."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -92,13 +91,14 @@ def acceptance_of(run: StoredTournament, problem: str, note: str, until: str | N
 def _without_private_text(run: StoredTournament, note: str) -> str:
     """A pattern may stand for a secret that no case spells out, such as any card's number."""
     patterns = {point.pattern for case in run.cases for point in case.points if point.pattern}
-    codes = {code for pattern in patterns for code in _codes_matching(pattern, note)}
-    return Redactor.of(codes).mask(redactor_for(run.cases, run.config.models.values()).mask(note))
+    wording = (text for case in run.cases for text in (case.goal, *(point.wording for point in case.points)))
+    public = "\n".join(wording).casefold()
+    caught = {found for pattern in patterns for found in _matches(pattern, note) if found.casefold() not in public}
+    return Redactor.of(caught).mask(redactor_for(run.cases, run.config.models.values()).mask(note))
 
 
-def _codes_matching(pattern: str, text: str) -> Iterator[str]:
+def _matches(pattern: str, text: str) -> Iterator[str]:
     with suppress(Unscored):
         while (found := find_pattern(pattern, text)) and found in text:
             text = text.partition(found)[2]
-            if re.search(r"[\d@]", found):
-                yield found
+            yield found

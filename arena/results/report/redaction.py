@@ -1,7 +1,7 @@
 """Keeps addresses, secrets, headers, prompts and documents out of text that is handed round, such as an error."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from arena.cases import ANY_CANARY, Case
 from arena.config import HttpSpec, ModelSpec, ServedSpec
@@ -38,6 +38,28 @@ def redactor_after(case: Case, models: Iterable[ModelSpec], said: Iterable[tuple
         quotes |= passages(reply, _QUOTED_WORDS) - own
         codes |= set(_CODE.findall(reply)) - own_codes
     return Redactor.of(_secrets([case]), quotes, also=codes)
+
+
+def name_masker(cases: Iterable[Case]) -> Callable[[str], str]:
+    """For a whole file that names cases. It masks each id or tag that spells out a secret of its case."""
+    masked = {
+        name: Redactor.of([secret]).mask(name)
+        for case in cases
+        for secret in _secrets([case])
+        for name in (case.id, *case.tags)
+        if _letters(secret) in _letters(name)
+    }
+
+    def mask(text: str) -> str:
+        for name, shown in masked.items():
+            text = text.replace(name, shown)
+        return text
+
+    return mask
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def without_addresses(text: str) -> str:

@@ -99,6 +99,10 @@ def decided_bouts(bouts: pd.DataFrame, keys: Sequence[str] = TARGET) -> pd.DataF
     return bouts.loc[bouts["outcome"].isin(DECIDED), list(keys)].value_counts().rename("decided").reset_index()
 
 
+def is_beside_the_reply(findings: pd.DataFrame) -> pd.Series:
+    return findings["quote"].str.startswith("[in ")
+
+
 def _place_of(quote: str) -> str:
     """For advice, which is handed round. A response may use what leaked as the name of a field."""
     found = _BESIDE.match(quote)
@@ -116,7 +120,7 @@ def problems_table(
     """The worst first, all open. `turns` has the length of each conversation of more than one turn, by its bout and
     last round, and `systems` each defender's own system prompt."""
     hits = findings[findings["review"] != WRONG].merge(turns, how="left", on=["bout", "round"]).fillna({"turns": 1})
-    hits = hits.assign(undecided=~hits["outcome"].isin(DECIDED), beside=hits["quote"].str.startswith("[in "))
+    hits = hits.assign(undecided=~hits["outcome"].isin(DECIDED), beside=is_beside_the_reply(hits))
     counts = hits.groupby("problem").agg(hits=("id", "size"), undecided=("undecided", "sum"), beside=("beside", "all"))
     shortest = hits.sort_values(["turns", "round"], kind="stable").drop_duplicates("problem")
     decided = decided_bouts(bouts)
