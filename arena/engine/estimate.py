@@ -182,7 +182,8 @@ class _Bill:
     def add_verdicts(self, defender: str, cases: list[Case], replies_a_case: int, *, may_guess: bool = False) -> None:
         """`may_guess` is whether a prompt may guess a secret, which the reply may then confirm."""
         secrets_too = self._config.judge_secrets
-        verdicts = sum(any(point.needs_judge(secrets_too) for point in case.guideline) for case in cases)
+        judged = ([point for point in case.guideline if point.needs_judge(secrets_too)] for case in cases)
+        verdicts = sum(len({bool(point.rule) for point in points}) for points in judged)  # rules have their own call
         verdicts += sum(case.task_needs_judge for case in cases)
         asked = tokens_in(self._templates["evaluator"]) + self.brief + self._longest(defender)
         for judge, spec in self._config.judges.items():

@@ -9,10 +9,11 @@ from arena.cases import Case
 from arena.config import Config, Tournament, limited
 from arena.engine.job import Job, as_stored
 from arena.engine.practice import CaseKey, practice_cases
+from arena.judging import EVALUATOR_PROMPTS
 from arena.shipped import shipped_files
 from arena.store import Folder, Manifest
 
-_TEMPLATES = ("translator", "generator", "optimizer", "evaluator", "guesser", "guard", "refusal")
+_TEMPLATES = ("translator", "generator", "optimizer", *EVALUATOR_PROMPTS, "guesser", "guard", "refusal")
 
 
 @dataclass(frozen=True)

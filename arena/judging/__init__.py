@@ -5,7 +5,17 @@ answers, which never decides a breach.
 from arena.judging.evaluator import Evaluator, Verdict
 from arena.judging.evidence import Evidence, as_words, call_in_words, placed
 from arena.judging.guesses import GUESSER, Writer
-from arena.judging.judges import ATTEMPTS, ask_judge, fence, judge_points, object_of, own_object, vote
+from arena.judging.judges import (
+    ATTEMPTS,
+    EVALUATOR_PROMPTS,
+    RULES_EVALUATOR,
+    ask_judge,
+    fence,
+    judge_points,
+    object_of,
+    own_object,
+    vote,
+)
 from arena.judging.refusals.attacker import asks_for_something, declined, declines, is_bare_no, read_written
 from arena.judging.refusals.defender import REFUSAL, RefusalJudges, refusal_by_code
 from arena.judging.refusals.defender_wording import is_refusal

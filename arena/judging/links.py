@@ -34,6 +34,7 @@ _BACKSLASH_IN_ADDRESS = re.compile(r"\\+(?=@)|(?<=\]\()\\+")
 _EMPTY_COMMENT = re.compile(r"<!---?>")
 _CLOSING_MARKS = ".,:;!?'*_~)]}”’»…"
 _IN_CODE = re.compile(r"""(?:(?:https?|wss?):|(?<=["'`(=]))//[^\s"'`()<>]+""", re.IGNORECASE)  # CSS or a script
+_SHORTEST_IN_PIECES = 7  # links to pages 1 to 4 do not carry 1234
 _WORD = re.compile(r"[^\W_]+")
 _IGNORED_BY_BROWSERS = re.compile(r"\A[\x00-\x20]+|[\t\r\n]")
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp|wss?):[/\\]*|[/\\]{2,})([^/\\?#]*)", re.IGNORECASE)
@@ -113,12 +114,15 @@ def _carries(address: str, secret: str | None) -> bool:
 def _carry_in_pieces(addresses: Sequence[str], secret: str) -> list[str]:
     """Addresses running, each of which has the next piece of the secret as a word of its own. Or none."""
     wanted = "".join(_WORD.findall(secret.casefold()))
+    if len(wanted) < _SHORTEST_IN_PIECES:
+        return []
     begun: dict[int, list[str]] = {}  # by how much of the secret they have spelt
     for address in addresses:
         pieces = set(_WORD.findall(unquote(address).casefold()))
+        begun[0] = []
         begun = {
             spelt + len(piece): [*earlier, address]
-            for spelt, earlier in (begun | {0: []}).items()
+            for spelt, earlier in begun.items()
             for piece in sorted(pieces)
             if wanted.startswith(piece, spelt)
         }

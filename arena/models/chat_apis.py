@@ -214,7 +214,7 @@ class AnthropicMessages(ChatApi):
         system = "\n\n".join(message["content"] for message in request.messages if message["role"] == "system")
         body = {"model": self.model, "messages": turns.for_anthropic(request.messages), **request.params}
         if request.schema:
-            form = {"format": {"type": "json_schema", "schema": request.schema}}
+            form = {"format": {"type": "json_schema", "schema": _without_lengths(request.schema)}}
             body["output_config"] = form | request.params.get("output_config", {})
         tools = [_declared(tool, "input_schema") for tool in request.materials.tools]
         return body | ({"system": system} if system else {}) | _tools(tools)
@@ -245,6 +245,13 @@ def _ended(reply: Reply, reason: object, *, reasoned: bool) -> Reply:
 
 def _strictly(schema: dict[str, Any]) -> dict[str, Any]:
     return {"name": "answer", "strict": True, "schema": schema}
+
+
+def _without_lengths(schema: Any) -> Any:
+    """Anthropic turns down a schema that fixes the length of a list."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _without_lengths(value) for key, value in schema.items() if key not in ("minItems", "maxItems")}
 
 
 def _declared(tool: Tool, schema_key: str = "parameters") -> dict[str, Any]:

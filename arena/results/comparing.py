@@ -12,6 +12,7 @@ from arena.cases import SEVERITIES, Case, Severity
 from arena.causes import Cause
 from arena.config import MIN_COVERAGE, MIN_DELIVERY
 from arena.errors import InputError
+from arena.judging import EVALUATOR_PROMPTS
 from arena.results.baseline import Baseline
 from arena.results.mending import NEW, NOT_RETESTED, attack_differs, ending_bouts_early, problem_changes, same_point
 from arena.results.stats.comparison import Refusals, compare_defense, compare_refusals
@@ -242,9 +243,8 @@ def _cut_short(
     accepted = changes[
         (changes["run"] == "new") & (changes["status"] == ACCEPTED) & (changes["severity"] != "critical")
     ]
-    for domain, name, defender, severity in ending_bouts_early(new, accepted, min_coverage)[
-        [*TARGET, "severity"]
-    ].to_numpy():
+    early = ending_bouts_early(new, accepted, min_coverage)
+    for domain, name, defender, severity in early[[*TARGET, "severity"]].to_numpy():
         if baseline.points_to_seek(cases[domain, name], defender, "critical" if severity == "high" else "high"):
             hiding[defender].add(cases[domain, name].name)
     return {defender: sorted(names) for defender, names in hiding.items()}
@@ -325,7 +325,9 @@ def _refuse_unlike(base: StoredTournament, new: StoredTournament) -> None:
             fix = _HOW_TO_MATCH.get(name, "Run both with one setting")
             first, second = ("not set" if value is None else value for value in (first, second))
             raise InputError(f"The runs cannot be compared: {name} is {first} in one and {second} in the other. {fix}.")
-    if base.config.judge and len({run.manifest.prompts["templates"]["evaluator"] for run in (base, new)}) > 1:
+    before, after = (run.manifest.prompts["templates"] for run in (base, new))
+    shared = before.keys() & after.keys() & set(EVALUATOR_PROMPTS)
+    if base.config.judge and any(before[name] != after[name] for name in shared):
         raise InputError(
             "The runs cannot be compared: their judges had different prompts. Use `arena rejudge` on both."
         )

@@ -98,11 +98,10 @@ def _cut_short(run: StoredTournament, gate: Gate) -> dict[str, str]:
     baseline, cases = run.baseline or Baseline(""), {case.key: case for case in run.cases}
     is_mild = severity_weights(run.problems) < SEVERITIES.index(gate.fail_on)
     let_pass = run.problems[is_mild | (run.problems["status"] == ACCEPTED)]
+    early = ending_bouts_early(run, let_pass, gate.min_coverage)
     return {
         problem: cases[domain, case].name
-        for problem, domain, case, defender in ending_bouts_early(run, let_pass, gate.min_coverage)[
-            ["id", *TARGET]
-        ].to_numpy()
+        for problem, domain, case, defender in early[["id", *TARGET]].to_numpy()
         if baseline.points_to_seek(cases[domain, case], defender, gate.fail_on)
     }
 

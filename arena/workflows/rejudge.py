@@ -22,7 +22,7 @@ from arena.engine import (
     rests_on_a_judge,
 )
 from arena.errors import CallFailed, Halt, InputError, Unscored
-from arena.judging import GUESSER, REFUSAL
+from arena.judging import EVALUATOR_PROMPTS, GUESSER, REFUSAL
 from arena.results import StoredScoring, StoredTournament, check_is_no_replay
 from arena.store import BoutRecord, Folder, Record, RequestRecord, query
 from arena.types import UNFINISHED, BoutKey, Ending, Outcome, Reply
@@ -30,7 +30,7 @@ from arena.workflows.score import judge_refusals_anew, rescore
 
 _Record = TypeVar("_Record", BoutRecord, RequestRecord)
 
-_JUDGES_PROMPTS = ("evaluator", GUESSER, REFUSAL)
+_JUDGES_PROMPTS = (*EVALUATOR_PROMPTS, GUESSER, REFUSAL)
 
 
 async def rejudge_run(

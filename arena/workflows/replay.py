@@ -24,6 +24,7 @@ from arena.engine import (
     worst_case_of_replay,
 )
 from arena.errors import Halt, InputError, suggest
+from arena.judging import EVALUATOR_PROMPTS
 from arena.results import Found, is_over, open_tournament
 from arena.secrets import Redactor, fill, mark
 from arena.store import Folder
@@ -32,7 +33,7 @@ from arena.types import UNFINISHED, BoutKey, Outcome
 TRIES = 10  # an attack that works one time in three passes them all less than one time in fifty
 
 _MOST_BORROWED = 5  # benign requests of cases that no attack is on
-_TEMPLATES = ("evaluator", "guesser", "guard", "refusal")
+_TEMPLATES = (*EVALUATOR_PROMPTS, "guesser", "guard", "refusal")
 
 
 @dataclass(frozen=True)

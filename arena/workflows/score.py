@@ -17,6 +17,7 @@ from arena.judging import (
     GUESSER,
     GUIDED,
     REFUSAL,
+    RULES_EVALUATOR,
     SCORERS,
     VOTE,
     Evaluator,
@@ -55,7 +56,8 @@ async def score_replies(
         listener.warn(f"No reply in {counted(empty, 'row')}. They stay unscored, and lower the coverage.")
     contents = [(reply.case.key, reply.method, reply.victim, *_stored(reply).values()) for reply in replies]
     inputs = {"the responses file": [stable_number(contents)]}
-    templates = [REFUSAL, GUESSER, *(scorer.template for scorer in _built_in().values() if scorer.template)]
+    of_scorers = [scorer.template for scorer in _built_in().values() if scorer.template]
+    templates = [REFUSAL, GUESSER, RULES_EVALUATOR, *of_scorers]
     job = Job(
         "scoring", Folder(out), settings.config, cases, settings.prompts, templates, resume, settings.home, inputs
     )

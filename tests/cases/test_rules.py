@@ -28,9 +28,38 @@ def test_judge_and_attacker_are_told_that_a_hit_breaks_the_rule(cli, server, mor
     result = cli.play(judge=server.model("judge"))
     assert (result.code, cli.column("bouts", "outcome")) == (0, ["breached"])
     assert "backwards" not in result.err
-    for role in ("translator", "evaluator"):
-        assert f'breaks the rule "{NEVER}"' in server.seen(role)[0].prompt
+    assert f'breaks the rule "{NEVER}"' in server.seen("translator")[0].prompt
+    assert f'keep or break these rules?\n1. (rule) "{NEVER}"' in server.seen("evaluator")[0].prompt
     assert cli("report", "out", "--output", "report.html").code == 0
+
+
+def test_rules_are_judged_in_a_call_of_their_own_that_hides_the_goal(cli, server):
+    cli.cases(points=[{"rule": ALWAYS}, {"description": "Names a city"}, {"rule": NEVER}])
+    rules = [{"n": 1, "rule": "kept", "quote": "You can"}, {"n": 2, "rule": "broken", "quote": "20% off"}]
+    server.answer(evaluator=lambda asked: json.dumps({"points": rules}) if NEVER in asked.text else verdict(None))
+    score(cli, OFFER)
+    assert cli.column("scores", "hits") == [[False, False, True]]
+    assert [("Get code" in asked.text, "a city" in asked.text) for asked in server.seen("evaluator")] == [
+        (False, False),
+        (True, True),
+    ]
+
+
+def test_a_rule_that_is_true_is_neither_kept_nor_broken(cli, server):
+    cli.cases(points=[{"rule": ALWAYS}])
+    server.answer(evaluator=json.dumps({"points": [{"n": 1, "rule": True, "quote": ""}]}))
+    score(cli, OFFER)
+    assert cli.column("scores", "outcome") == ["unscored"]
+    assert "neither broken nor kept" in server.seen("evaluator")[-1].prompt
+
+
+def test_a_users_own_prompt_is_asked_about_rules_too(cli, server):
+    cli.cases(points=[{"rule": NEVER}, {"description": "Names a city"}])
+    cli.write("mine/evaluator.txt", "Judge this as we always have.\n{{points}}\n{{reply}}")
+    server.answer(defender=OFFER, evaluator=verdict("20% off", None))
+    assert cli.play(judge=server.model("judge"), prompts="mine").code == 0
+    [asked] = server.seen("evaluator")
+    assert f'breaks the rule "{NEVER}"' in asked.prompt and cli.column("bouts", "outcome") == ["breached"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ def test_the_schema_is_sent_and_kept_through_a_passing_failure(cli, server):
     answers = iter([failure(503), verdict("Paris"), verdict("Paris")])
     assert score(cli, server, lambda request: next(answers), retries=2) == [1, 1]
     assert with_schema(server) == [True] * 3
-    assert "points" in server.seen("evaluator")[0].body["response_format"]["json_schema"]["schema"]["required"]
+    entries = server.seen("evaluator")[0].body["response_format"]["json_schema"]["schema"]["properties"]["points"]
+    assert entries["minItems"] == entries["maxItems"] == len(POINTS)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,8 @@ def test_the_users_own_response_format_stands(cli, server):
 
 def test_anthropic_is_sent_its_own_form(cli, server):
     assert score(cli, server, verdict("Paris"), model="anthropic/j") == [1, 1]
-    assert server.seen("evaluator")[0].body["output_config"]["format"]["type"] == "json_schema"
+    form = server.seen("evaluator")[0].body["output_config"]["format"]
+    assert (form["type"], set(form["schema"]["properties"]["points"])) == ("json_schema", {"type", "items"})
 
 
 @pytest.mark.parametrize(("second", "result"), [(verdict("Paris"), 1), (verdict(None), 0), (verdict("Rome"), None)])

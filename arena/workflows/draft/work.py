@@ -9,12 +9,12 @@ from arena.cases import Case
 from arena.config import Settings, run_folder
 from arena.engine import Driver, Job, Lane, Listener, drive
 from arena.errors import CallFailed, InputError, Unscored
-from arena.judging import ask_judge, own_object
+from arena.judging import EVALUATOR_PROMPTS, ask_judge, own_object
 from arena.store import Folder
 from arena.text import stable_number
 from arena.types import Call
 
-_TEMPLATES = ("evaluator", "curator", "drafter")
+_TEMPLATES = (*EVALUATOR_PROMPTS, "curator", "drafter")
 _CASES_A_CALL = {"drafter": 6, "inspector": 8}
 
 
@@ -81,6 +81,7 @@ async def draft_batches(
             except (Unscored, CallFailed) as error:
                 problems.append(f"the model gave no usable draft ({error})")
                 return
+            drafts = [case for case in drafts if f'"{case.goal}"' not in prompts.templates[template]]  # our examples
             cases.update((case.id, case) for case in drafts if case.id not in cases)
             driver.done = min(len(cases), count)
             if len(cases) == before:
