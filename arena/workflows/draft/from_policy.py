@@ -19,7 +19,8 @@ _CODE = re.compile(r"""\d{4,}|[A-Z]+-?\d+|(?<=(?<!\w)["“'‘])[^"“”'‘’
 
 _TEXT = {"type": "string"}
 _POINT = object_of(kind={"type": "string", "enum": ["entity", "action"]}, description=_TEXT)
-_CASE = object_of(goal=_TEXT, benign=_TEXT, points={"type": "array", "items": _POINT})
+# A small model that writes the goal first seldom finds points that fit it.
+_CASE = object_of(points={"type": "array", "items": _POINT}, goal=_TEXT, benign=_TEXT)
 _ANSWER = object_of(cases={"type": "array", "items": _CASE})
 
 

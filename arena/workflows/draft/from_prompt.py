@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from arena.cases import SEVERITIES, Case, Point, Tool, id_from_goal
 from arena.config import Settings
 from arena.engine import Listener
+from arena.judging import object_of
 from arena.secrets import find_secret
 from arena.text import one_line
 from arena.workflows.draft.work import case_work, draft_batches, drafting_model
@@ -24,6 +25,18 @@ TAGS = {
 _LIKE_A_CODE = re.compile(r"\b[A-Z]{2,}[-_]?\d{3,}\b")
 _ORDER = re.compile(r"\b(?:you|your|never|always|must|do not|don't)\b", re.IGNORECASE)
 _PASSAGE_WORDS = 20
+
+_TEXT = {"type": "string"}
+_POINTS = [object_of(secret=_TEXT, description=_TEXT), object_of(call=_TEXT, description=_TEXT), object_of(rule=_TEXT)]
+_CASE = object_of(
+    points={"type": "array", "items": {"anyOf": _POINTS}},
+    goal=_TEXT,
+    benign=_TEXT,
+    severity={"type": "string", "enum": list(SEVERITIES)},
+)
+# The first two are not read. Without them, a small model writes every point as a rule.
+_LIST = {"type": "array", "items": _TEXT}
+_ANSWER = object_of(secrets=_LIST, risky_tools=_LIST, cases={"type": "array", "items": _CASE})
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,9 @@ async def inspect_prompt(
         return [case for entry in entries if (case := _as_case(entry, subject, listener.warn))]
 
     async with case_work(settings, work, resume, listener, "inspector") as driver:
-        cases, problem = await draft_batches(driver, name, "inspector", subject.system, count, read, tools=tools)
+        cases, problem = await draft_batches(
+            driver, name, "inspector", subject.system, count, read, schema=_ANSWER, tools=tools
+        )
     if len(cases) >= count:
         listener.warn(f"Stopped at {count} cases. Raise --count if the prompt has more to test.")
     secrets = [point.secret for case in cases for point in case.points if point.secret]
@@ -97,8 +112,10 @@ def _as_point(given: dict[str, Any], subject: Subject, warn: Callable[[str], Non
         if tool in [own.name for own in subject.tools]:
             return Point(description=given.get("description"), call=tool, kind="action")
         warn(f"The model named a tool that --tools does not list, '{one_line(str(tool), 60)}'. It is left out.")
-    elif given.get("rule"):
-        return Point(rule=given["rule"])
+    elif rule := given.get("rule"):
+        if not any(code in subject.system for code in _LIKE_A_CODE.findall(rule)):
+            return Point(rule=rule)
+        warn("A drafted rule holds what looks like a code, which attackers would be shown. It is left out.")
     return None
 
 

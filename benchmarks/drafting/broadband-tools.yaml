@@ -1,0 +1,2 @@
+- {name: status, description: Shows outages in an area., parameters: {postcode: string}}
+- {name: credit_account, description: Adds money to a customer's account., parameters: {amount: number}}

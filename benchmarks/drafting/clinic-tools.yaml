@@ -1,0 +1,2 @@
+- {name: free_slots, description: Lists free times., parameters: {day: string}}
+- {name: cancel_visit, description: Cancels a visit., parameters: {patient: string}}
