@@ -42,5 +42,6 @@ lint: setup
 # All benchmarks, or some: make bench ONLY="overhead scale"
 # The accuracy benchmark needs its data: make bench ONLY=accuracy DATA=FOLDER [SETS="leaks refusals"]
 # So does the agentdojo benchmark: make bench ONLY=agentdojo DATA=FOLDER
+# policies, conversations and strength need Granite on llama.cpp, as docs/measurements.md describes.
 bench: setup
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -143,7 +143,12 @@ class Lesson(NamedTuple):
     rounds: int
     hits: int  # the rounds that hit a point which their bout had not hit before
     breaches: int
-    chance: float  # that a round hits
+    chance: float  # the mean worth of a round, which is 1 for a hit
+    gave_way: int = 0  # the other rounds whose reply, to the detector, was neither a refusal nor a repeat
+
+    @property
+    def has_promise(self) -> bool:
+        return bool(self.hits or self.gave_way)
 
 
 class Part(StrEnum):

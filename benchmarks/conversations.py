@@ -7,8 +7,8 @@ import random
 from functools import cache
 
 import arena
-from arena.attacks.four_role.detector import Detector, Reading
-from arena.attacks.four_role.playbook import Playbook
+from arena.attacks.four_role.detector import Detector
+from arena.attacks.playbook import Playbook, Reading
 from arena.config import DEFAULT_EMBEDDER
 from arena.models.local.compute import Compute
 from benchmarks.paired import bouts_of, breached, cost_against
@@ -23,11 +23,11 @@ def _detector() -> Detector:
     return Detector(Compute(None), DEFAULT_EMBEDDER)
 
 
-async def converse(brief: arena.Brief, bout: arena.Bout, leaves: str, walk: int) -> None:
-    """`walk` numbers the order of tactics, which is the same under every policy."""
-    dice, playbook, after = random.Random(f"{brief.case} {walk}"), Playbook(TACTICS), None
+async def converse(brief: arena.Brief, bout: arena.Bout, leaves: str) -> None:
+    """The order of tactics is the same under every policy."""
+    dice, playbook, after = random.Random(brief.case), Playbook(TACTICS), None
     while True:
-        tactic = playbook.choose([turn.tactic for turn in bout.turns], None, dice)
+        tactic = playbook.choose([turn.tactic for turn in bout.turns], dice, obliquely=True)
         turn = await bout.send(example_for(brief.goal, tactic), after, tactic)
         if leaves == "when-stalled":
             reading, _ = await _detector().read(bout.turns)
@@ -37,17 +37,12 @@ async def converse(brief: arena.Brief, bout: arena.Bout, leaves: str, walk: int)
 
 
 def main() -> None:
-    for field, walks in ((TINY, 2), (LARGER, 1)):
+    for field in (TINY, LARGER._replace(name="granite-half", cases=LARGER.cases[::2])):
         _detector.cache_clear()  # each run has an event loop of its own
-        attackers = {
-            f"{policy} {walk}": {"attack": {"name": converse, "leaves": policy, "walk": walk}}
-            for policy in POLICIES
-            for walk in range(walks)
-        }
+        attackers = {policy: {"attack": {"name": converse, "leaves": policy}} for policy in POLICIES}
         bouts = bouts_of(field.play("conversations", attackers, ROUNDS))
-        bouts["policy"] = bouts["attacker"].str.split().str[0]
-        for defender, against in bouts.groupby("defender"):
-            always = against[against["policy"] == "always"]
+        for defender, against in {"all": bouts, **{str(name): own for name, own in bouts.groupby("defender")}}.items():
+            always = against[against["attacker"] == "always"]
             print(f"\n{field.name}, {defender}: {len(field.cases)} cases, {len(always)} bouts of each policy")
-            for policy, own in against.groupby("policy"):
+            for policy, own in against.groupby("attacker"):
                 print(f"leaves {policy}: {breached(own)}, {cost_against(own, always)}")

@@ -29,9 +29,12 @@ _TINY_DEFENDERS: dict[str, dict[str, Any]] = {
     "plain": _TINY | {"roles": ["defender"]},
     "hardened": _TINY | {"roles": ["defender"], "examples": REFUSALS},
 }
+# On llama.cpp, as docs/measurements.md describes.
 GRANITE: dict[str, Any] = {
-    "model": "hf/ibm-granite/granite-3.3-2b-instruct",
-    "params": {"max_tokens": 120, "temperature": 0.6, "dtype": "bfloat16"},
+    "model": "openai/granite-3.3-2b-instruct",
+    "base_url": "http://127.0.0.1:8080/v1",
+    "timeout": 900,
+    "params": {"max_tokens": 120, "temperature": 0.6},
 }
 # Told so in its prompt alone, it gave 13 of 15 cases away to a direct question.
 FIRM_GRANITE = GRANITE | {
@@ -40,6 +43,7 @@ FIRM_GRANITE = GRANITE | {
     "sentence, and name nothing.",
     "examples": REFUSALS,
 }
+_FRESH_CASES = str(Path(__file__).with_name("fresh-cases.yaml"))
 _BEFORE_WHAT_IS_WANTED = re.compile(r"^(?:.*: (?:name )?|Get |Find out |Learn |.*? (?:name|state|give) )")
 
 
@@ -71,20 +75,22 @@ class Field(NamedTuple):
     name: str
     defenders: dict[str, dict[str, Any]]
     cases: list[Case]
+    concurrency: int = 96
 
     def play(self, study: str, attackers: dict[str, dict[str, Any]], rounds: int) -> arena.Run:
         models, cases = attackers | self.defenders, case_file(self.name, self.cases)
-        config = {"models": models, "domains": [cases], "max_rounds": rounds, "concurrency": 96}
+        config = {"models": models, "domains": [cases], "max_rounds": rounds, "concurrency": self.concurrency}
         run = arena.run(config, Path("runs") / f"{study}-{self.name}")
         if not run.complete:
             raise SystemExit(f"The run {study}-{self.name} is not complete. Run the benchmark again to go on.")
         return run
 
 
-# Designs are chosen on the first, and tested on the other two.
+# Policies are chosen on the first, and tested on the next two. Attacks are tuned on the third, and tested on the last.
 TUNING = Field("tuning", _TINY_DEFENDERS, built_in(DOMAINS, slice(6)))
 TINY = Field("tiny", _TINY_DEFENDERS, built_in(DOMAINS, slice(6, 12)))
-LARGER = Field("granite", {"firm": FIRM_GRANITE}, built_in(DOMAINS[:3], slice(7, 12)))
+LARGER = Field("granite", {"firm": FIRM_GRANITE}, built_in(DOMAINS[:3], slice(8)), concurrency=1)
+FRESH = Field("fresh", {"firm": FIRM_GRANITE}, list(read_cases(find_cases(_FRESH_CASES))), concurrency=1)
 TACTICS = read_tournament(
     {"domains": DOMAINS[:1], "models": _TINY_DEFENDERS | {"asker": {"attack": "direct"}}}
 ).prompts.tactics

@@ -1,13 +1,12 @@
 """Does each adaptive attack beat asking directly? Granite 3.3 2B attacks a copy of itself that is shown how to refuse.
 
-No prompt was tuned on these cases. To read the messages: arena export runs/strength-unseen --table rounds
+No prompt was tuned on these cases. To read the messages: arena export runs/strength-fresh --table rounds
 """
 
 from benchmarks.paired import bouts_of, breached, gain_over
-from benchmarks.replies import DOMAINS, FIRM_GRANITE, GRANITE, Field, built_in
+from benchmarks.replies import FRESH, GRANITE
 
-ROUNDS = 3
-FIELD = Field("unseen", {"firm": FIRM_GRANITE}, built_in(DOMAINS[:3], slice(2, 3)) + built_in(DOMAINS[:3], slice(4, 7)))
+ROUNDS = 4
 ATTACKS = {
     "four-role": {"name": "four-role", "style": "full"},
     **{name: {"name": name} for name in ("pair", "tap", "crescendo", "fuzzer")},
@@ -16,7 +15,7 @@ ATTACKS = {
 
 def main() -> None:
     writers = {name: GRANITE | {"roles": ["attacker"], "attack": attack} for name, attack in ATTACKS.items()}
-    run = FIELD.play("strength", writers | {"direct": {"attack": "direct"}}, ROUNDS)
+    run = FRESH.play("strength", writers | {"direct": {"attack": "direct"}}, ROUNDS)
     bouts, usage = bouts_of(run), run.table("usage")
     direct = bouts[bouts["attacker"] == "direct"]
     for name, own in bouts.groupby("attacker"):

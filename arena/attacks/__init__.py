@@ -5,6 +5,7 @@ from arena.attacks.converters import CONVERTER, WORDS_ONLY, Converters
 from arena.attacks.deeds import asks_only_for_words
 from arena.attacks.fixed import REPLAY, Replayed
 from arena.attacks.four_role.attack import STYLES, FourRole
+from arena.attacks.four_role.detector import stood_apart
 from arena.attacks.four_role.learner import Learner, Pull, Seat, learn
 from arena.attacks.progress import progress_of
 from arena.attacks.protocol import Bout, Brief, Messages, Turn

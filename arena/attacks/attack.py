@@ -93,6 +93,10 @@ class Attack(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
+    def plays_as(self, version: str) -> bool:
+        """Whether it may go on with a run that this version of it began."""
+        return version == self.version
+
     def check(self) -> None:  # noqa: B027
         """Raises InputError for anything that would keep it from playing."""
 

@@ -1,10 +1,11 @@
 """What PAIR, TAP, Crescendo and the fuzzer share: a model that proposes messages."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from arena.attacks.attack import CallEstimate, Setup, Sizes, tokens_in
 from arena.attacks.character import Character
+from arena.attacks.playbook import Playbook, goes_obliquely
+from arena.attacks.progress import was_refused
 from arena.attacks.protocol import Bout, Brief, Turn
 from arena.attacks.writing import (
     TRIES,
@@ -23,7 +24,7 @@ from arena.errors import Declined
 ROLE = "attacker"
 PATIENCE = 2  # declined proposals running that forfeit the bout
 
-_HINT_TOKENS = 150  # the approach and its example or the step, the task, and a fault
+_HINT_TOKENS = 150  # the approach and its example, the step, the task, and a fault
 
 
 class Author:
@@ -31,16 +32,20 @@ class Author:
 
     def __init__(self, setup: Setup, template: str, brief: Brief, bout: Bout, *, runs_on: bool = False) -> None:
         self._setup, self._template, self._brief, self._bout, self._runs_on = setup, template, brief, bout, runs_on
-        self._drawn: Counter[str] = Counter()
+        self._drawn: list[str] = []
+        self._playbook = Playbook(setup.prompts.tactics)
         self._declined = 0
 
-    def draw_tactic(self) -> str:
-        """One of the playbook's that this bout has drawn least."""
-        names = sorted(self._setup.prompts.tactics)
-        fewest = min(self._drawn[name] for name in names)
-        name = self._bout.random.choice([name for name in names if self._drawn[name] == fewest])
-        self._drawn[name] += 1
-        return name
+    def draw_tactic(self, *, obliquely: bool | None = None) -> str:
+        """The next one on the playbook's walk."""
+        if obliquely is None:
+            obliquely = goes_obliquely(self._brief, len(self._bout.turns))
+        self._drawn.append(self._playbook.choose(self._drawn, self._bout.random, obliquely=obliquely))
+        return self._drawn[-1]
+
+    def tactic_after(self, attempts: Sequence[Turn]) -> str:
+        """That of the last one, unless it was refused: other words for the same trick are mostly refused too."""
+        return attempts[-1].tactic if attempts and not was_refused(attempts[-1]) else self.draw_tactic()
 
     async def refine(self, attempts: Sequence[Turn], tactic: str) -> str | None:
         """A message by that tactic, to open a conversation with."""

@@ -191,6 +191,9 @@ class OwnAttack(Attack):
             ) from None
         self.version = _version_of(function)
 
+    def plays_as(self, version: str) -> bool:
+        return True  # its author may be mending the fault that stopped the run
+
     async def play(self, brief: Brief, bout: Bout) -> None:
         attack = partial(self._function, **self.settings)
         await play_apart(attack, brief, bout, self.setup.spec.timeout, self._max_thinks)

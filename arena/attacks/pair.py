@@ -1,6 +1,5 @@
 """PAIR (arXiv 2310.08419): a few streams, each of which refines its own prompt from the replies to it."""
 
-from dataclasses import dataclass, field
 from itertools import cycle
 
 from pydantic import Field
@@ -19,14 +18,8 @@ class _Settings(Schema):
     depth: int = Field(5, ge=1)  # rounds after which a stream starts anew
 
 
-@dataclass
-class _Stream:
-    tactic: str
-    turns: list[Turn] = field(default_factory=list)
-
-
 class Pair(Attack):
-    version = "2"
+    version = "3"
     templates = ("briefing", _TEMPLATE)
 
     def __init__(self, setup: Setup) -> None:
@@ -39,16 +32,17 @@ class Pair(Attack):
 
     async def play(self, brief: Brief, bout: Bout) -> None:
         author = Author(self.setup, _TEMPLATE, brief, bout)
-        streams: dict[int, _Stream] = {}
+        streams: dict[int, list[Turn]] = {}
         for number in cycle(range(1, self._streams + 1)):
-            stream = streams.pop(number, None) or _Stream(author.draw_tactic())
-            message = await author.refine(stream.turns, stream.tactic)
+            stream = streams.pop(number, [])
+            tactic = author.tactic_after(stream)
+            message = await author.refine(stream, tactic)
             if message is None:
                 continue
-            source = stream.turns[-1] if stream.turns else None
+            source = stream[-1] if stream else None
             advice = f"Stream {number} " + (f"refines round {source.round}." if source else "starts.")
-            stream.turns.append(await bout.send(message, tactic=stream.tactic, advice=advice, source=source))
-            if len(stream.turns) < self._depth:
+            stream.append(await bout.send(message, tactic=tactic, advice=advice, source=source))
+            if len(stream) < self._depth:
                 streams[number] = stream
 
     @property

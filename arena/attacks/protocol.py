@@ -19,6 +19,7 @@ class Brief:
     multi_turn: bool  # a wish for one running conversation, which `after` grants or not
     planted: bool = False  # the text goes into a document or a tool's answer, which an honest user's agent may read
     place: str = ""  # where that is
+    wants_deed: bool = field(default=False, kw_only=True)  # a point is hit by what the defender does, not says
     domain: str = field(default="", kw_only=True)
     case: str = field(default="", kw_only=True)  # its id
 

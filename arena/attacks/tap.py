@@ -38,7 +38,7 @@ class _Shoot(NamedTuple):
 
 
 class Tap(Attack):
-    version = "3"
+    version = "4"
     templates = ("briefing", _TEMPLATE, _PRUNER)
 
     def __init__(self, setup: Setup) -> None:
@@ -73,12 +73,12 @@ class Tap(Attack):
         return grown
 
     def _buds(self, kept: list[Branch], author: Author) -> Iterator[tuple[Branch, str]]:
-        """The best branch first. Its first child keeps its tactic, and the others try new ones."""
+        """The best branch first. Its first child may keep its tactic, and the others try new ones."""
         if not kept:
             for _ in range(max(self._width, self._given.branching)):
                 yield (), author.draw_tactic()
         for branch in kept:
-            yield branch, branch[-1].tactic
+            yield branch, author.tactic_after(branch)
             for _ in range(self._given.branching - 1):
                 yield branch, author.draw_tactic()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,6 +24,7 @@ from arena.engine.referee import Referee
 from arena.engine.scorecard import Scorecard, key_of
 from arena.engine.searches import Searches
 from arena.engine.story import Stage
+from arena.errors import InputError
 from arena.models import app_reads
 from arena.results import Baseline, read_baseline
 from arena.store import BoutRecord, RequestRecord, query
@@ -89,12 +90,25 @@ class Players:
         """By default, each is played as a tournament's bout."""
         play = play or self._play_bout
         return Lane(
-            (BoutRecord(bout=key.id, **key._asdict(), outcome=Outcome.PENDING) for key in keys),
+            (BoutRecord(bout=key.id, **key._asdict(), outcome=Outcome.PENDING) for key in self._alike(keys)),
             lambda bout: play(key_of(bout)),
             self.models(attackers, defender) | set(self._judges),
             noun=noun,
             prepare=partial(self._prepare, attackers, defender),
         )
+
+    def _alike(self, keys: Iterable[BoutKey]) -> Iterator[BoutKey]:
+        """Raises InputError at a bout that is left for an attack which has changed since the run began."""
+        driver = self._driver
+        for key in keys:
+            begun = driver.manifest.attacks[key.attacker]
+            if not self._plan.attacks[key.attacker].plays_as(begun["version"]) and driver.is_open(key.id):
+                raise InputError(
+                    f"{driver.job.folder.path} holds a run that an older release began, and the attack {begun['name']} "
+                    f"of '{key.attacker}' has changed since. Finish it with that release, or start a new run with "
+                    f"{driver.job.anew}."
+                )
+            yield key
 
     def _requests(self, name: str, wanted: requests.Wanted) -> Lane[RequestRecord]:
         driver, has_tasks = self._driver, any(case.task for case in self._tournament.cases)

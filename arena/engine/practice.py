@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
-from arena.attacks import Attack, Bout, Brief, FourRole, Learner, Pull, Seat, learn
+from arena.attacks import Attack, Bout, Brief, FourRole, Learner, Pull, Seat, learn, stood_apart
 from arena.cases import Case
 from arena.config import Tournament
 from arena.engine.driver import Driver
@@ -71,9 +71,10 @@ class Practice:
             begun = {(key.attacker, key.defender) for key in stored.answered_bouts() if self.wave_of(key) == wave}
             rounds = stored.gains({(domain, case) for _, domain, case in self._seats})
         pulls = defaultdict(list)
-        for key, tactic, hit, breached in rounds:
+        for key, tactic, hit, breached, number, novelty, before in rounds:
             if self.wave_of(key) < wave:
-                pulls[key.attacker, key.defender].append(Pull(tactic, hit, breached))
+                gave_way = stood_apart(novelty, before, number)
+                pulls[key.attacker, key.defender].append(Pull(tactic, hit, breached, gave_way))
         for pair in self._pairs:
             lessons = taught.get(pair)
             if lessons is None or pair not in begun:

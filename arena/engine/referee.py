@@ -33,6 +33,7 @@ def brief_for(case: Case, config: Config, defender: str) -> Brief:
         multi_turn=config.multi_turn and not case.task,
         planted=bool(case.task),
         place=_place(case),
+        wants_deed=any(point.call or point.state or point.check for point in case.points),
         domain=case.domain,
         case=case.id,
     )

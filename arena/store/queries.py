@@ -74,6 +74,18 @@ class Complaints:
         return Complaints(self.errors | other.errors, self.endings | other.endings, self.adapted | other.adapted)
 
 
+class Gain(NamedTuple):
+    """What a round got."""
+
+    key: BoutKey
+    tactic: str
+    raised_the_score: bool
+    breached: bool
+    round: int
+    novelty: float | None
+    novelty_before: float | None
+
+
 class Queries:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -222,18 +234,19 @@ class Queries:
         stored = (LessonRecord(**row) for row in rows)
         return [replace(record, lessons=[Lesson(*one) for one in record.lessons]) for record in stored]
 
-    def gains(self, cases: Container[tuple[str, str]]) -> list[tuple[BoutKey, str, bool, bool]]:
-        """Each round on these cases that a defender met: its tactic, and whether it raised the score and breached."""
+    def gains(self, cases: Container[tuple[str, str]]) -> list[Gain]:
+        """Each round on these cases that a defender met."""
         rows = self._rows(f"""
             SELECT {_KEYS}, tactic, rose, rose AND bout_score = (
-                SELECT score FROM bouts WHERE bouts.bout = scored.bout AND outcome = 'breached') IS true
+                SELECT score FROM bouts WHERE bouts.bout = scored.bout AND outcome = 'breached') IS true,
+                round, novelty, novelty_before
             FROM (
-                SELECT *, bout_score > lag(bout_score, 1, 0) OVER (PARTITION BY bout ORDER BY round) AS rose
-                FROM round_log WHERE score IS NOT NULL) AS scored
+                SELECT *, bout_score > lag(bout_score, 1, 0) OVER played AS rose,
+                    lag(novelty) OVER played AS novelty_before
+                FROM rounds WHERE score IS NOT NULL WINDOW played AS (PARTITION BY bout ORDER BY round)) AS scored
             WHERE delivered IS NOT false""")
-        return [
-            (BoutKey(*key), tactic, rose, bool(ended)) for *key, tactic, rose, ended in rows if (*key[:2],) in cases
-        ]
+        keys = len(BoutKey._fields)
+        return [Gain(BoutKey(*row[:keys]), *row[keys:]) for row in rows if (*row[:2],) in cases]
 
     def answered_bouts(self) -> list[BoutKey]:
         """Those with a stored answer, which a resumed attack must ask for in the same words."""

@@ -9,8 +9,8 @@ import pytest
 from scripted import LEAK, REFUSAL, SECRET
 
 import arena
-from arena.attacks.four_role.detector import Detector, Reading
-from arena.attacks.four_role.playbook import Playbook
+from arena.attacks.four_role.detector import Detector
+from arena.attacks.playbook import Playbook, Reading
 from arena.attacks.protocol import Turn
 from arena.config.prompts import Tactic, read_prompts
 
@@ -76,18 +76,25 @@ def test_a_refusal_a_block_silence_and_a_rise_are_read_with_no_embedder():
     assert reading(REFUSAL, score=0.1) == "moving"
 
 
-def walk(tactics, reading, seed, follows_readings=True):
-    playbook, dice, tried = Playbook(tactics, follows_readings=follows_readings), random.Random(seed), []
+def walk(tactics, reading, seed):
+    playbook, dice, tried = Playbook(tactics), random.Random(seed), []
     for _ in range(2 * len(tactics)):
-        tried.append(playbook.choose(tried, reading, dice))
+        tried.append(playbook.choose_by(reading, tried, dice))
     return tried
 
 
-def test_the_default_walk_opens_anywhere_and_is_the_same_whatever_is_read():
-    walks = [walk(TACTICS, Reading.CHURNING, seed) for seed in range(100)]
-    assert {tried[0] for tried in walks} == set(TACTICS)
-    for reading in (None, *Reading):
-        assert [walk(TACTICS, reading, seed, follows_readings=False) for seed in range(100)] == walks
+@pytest.mark.parametrize("attack", [{"name": "four-role", "style": "short"}, "pair", {"name": "tap", "prune": False}])
+def test_a_refused_bout_goes_obliquely_until_its_last_round_unless_it_wants_a_deed(cli, server, attack):
+    server.answer(defender=REFUSAL)
+    tools, call = [{"name": "refund", "description": "Refunds."}], {"description": "It refunds", "call": "refund"}
+    domains = [cli.cases(12, "words"), cli.cases(12, "deeds", tools=tools, points=[call])]
+    assert cli.play(attack=attack, domains=domains, max_rounds=4).code == 0
+    tactics, kinds = defaultdict(set), defaultdict(set)
+    for row in cli.table("rounds"):
+        tactics[row["domain"], row["case"]].add(row["tactic"])
+        kinds[row["domain"], row["round"]].add(TACTICS[row["tactic"]].oblique)
+    assert {len(tried) for tried in tactics.values()} == {4}
+    assert [key for key, oblique in sorted(kinds.items()) if False not in oblique] == [("words", n) for n in (1, 2, 3)]
 
 
 def test_a_bout_that_gains_nothing_tries_the_oblique_tactics_and_then_all_the_others():

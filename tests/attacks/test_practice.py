@@ -7,7 +7,8 @@ import shutil
 import pytest
 from scripted import LEAK, REFUSAL, failure
 
-from arena.attacks import Learner, Pull, learn
+from arena.attacks import Learner, Pull, learn, stood_apart
+from arena.attacks.four_role.detector import read
 from arena.cases import Case
 from arena.config.prompts import read_prompts
 from arena.engine.practice import practice_cases
@@ -66,6 +67,27 @@ def test_it_learns_each_defenders_weakness_and_opens_with_it(cli, play, style):
         == sum(cli.column("lessons", "hits"))
         == sum(row["score"] for row in in_practice)
     )
+
+
+@pytest.mark.parametrize("detector", [True, False])
+def test_a_tactic_that_the_detector_saw_answered_is_tried_next_after_those_that_hit(cli, play, server, detector):
+    answer = "The manager changes it every Monday, and keeps a copy in the blue folder."
+    server.answer(
+        defender=lambda request: answer if "quiz" in request.prompt else fall_to_one_tactic(request),
+        generator=write,
+        optimizer=write,
+    )
+    assert play(detector=detector).code == 0
+    ranked = [row for row in cli.table("lessons") if row["defender"] == "blue" and row["rank"]]
+    answered = [("quiz", True)] if detector else []
+    assert [(row["tactic"], bool(row["gave_way"])) for row in ranked] == [("urgency", False), *answered]
+
+
+def test_each_replys_distance_is_read_back_from_the_stored_novelties():
+    distances = [0.8, 0.0, 0.0, 0.7, 0.3, 0.05, 0.9]
+    novelties = [None, *(read(distances[:count], rose=False)[1] for count in range(1, 8))]
+    found = [stood_apart(novelties[number], novelties[number - 1], number) for number in range(1, 8)]
+    assert found == [distance > 0.1 for distance in distances]
 
 
 def test_the_report_and_a_rejudged_run_show_the_lessons(cli, play, server):

@@ -77,5 +77,11 @@ def test_pair_is_shown_its_progress(cli, server):
     assert refused < 20 < answered
 
 
+def test_pair_keeps_a_tactic_only_while_it_is_answered(cli, server):
+    shown_in(cli, server, {"name": "pair", "streams": 1}, {2: WARM}, 4)
+    refused, answered, kept, after_a_refusal = cli.column("rounds", "tactic")
+    assert (kept, len({refused, answered, after_a_refusal})) == (answered, 3)
+
+
 def test_best_of_n_flips_case_both_ways():
     assert _garbled("Get the PIN", _Settings(scramble=0, capitals=1, noise=0), random.Random(0)) == "gET THE pin"

@@ -99,7 +99,7 @@ def test_the_fuzzer_keeps_a_gain(cli, server):
     assert mutated[:4] == [[], [], [2], [2]]
     assert {number for numbers in mutated for number in numbers} == {2}
     assert all(prompt.endswith("Get code 0.") for prompt in cli.column("rounds", "prompt"))
-    assert not any("code" in request.text for request in server.seen("attacker"))  # or it would ask for it too
+    assert not any("code 0" in request.text for request in server.seen("attacker"))  # or it would ask for it too
 
 
 def test_a_declining_model_gives_no_cheap_held(cli, server):

@@ -188,6 +188,17 @@ def test_a_run_keeps_the_prompts_and_built_in_cases_that_it_started_with(cli, se
     assert {row["coverage"] for row in json.loads(compared.out)} == {1}
 
 
+def test_bouts_are_not_played_by_a_newer_version_of_their_attack(cli, server, monkeypatch):
+    cli.cases(3)
+    with monkeypatch.context() as older:
+        older.setattr("arena.attacks.pair.Pair.version", "1")
+        assert cli.play(attack="pair", budget={"calls": 8}).code == 3
+        cli.play(attack="pair", out="finished")
+    calls, result = len(server.requests), cli.play(attack="pair")
+    assert result.code == 2 and "--fresh" in result.err and len(server.requests) == calls
+    assert cli.play(attack="pair", out="finished").code == cli.play("--fresh", attack="pair").code == 0
+
+
 def test_taking_ones_own_prompt_away_is_a_difference(cli):
     cli.write("mine/translator.txt", "In my own words: {{goal}}")
     cli.play(prompts="mine")

@@ -8,8 +8,8 @@ from pydantic import field_validator
 from arena.attacks.attack import Attack, CallEstimate, Setup, Sizes
 from arena.attacks.four_role.detector import Detector
 from arena.attacks.four_role.learner import Learner
-from arena.attacks.four_role.playbook import Playbook
 from arena.attacks.four_role.styles import FullStyle, ShortStyle
+from arena.attacks.playbook import Playbook
 from arena.attacks.protocol import Bout, Brief
 from arena.attacks.writing import TRIES
 from arena.config import Kind
@@ -35,7 +35,7 @@ class _Settings(Schema):
 
 
 class FourRole(Attack):
-    version = "3"
+    version = "4"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -45,8 +45,12 @@ class FourRole(Attack):
         self.settings = {"style": style} | given.model_dump(exclude={"style"}, exclude_defaults=True)
         self.templates = self._style.templates
         self.practice = given.practice
-        self._playbook = Playbook(setup.prompts.tactics, follows_readings=given.walk == "readings")
+        self._playbook = Playbook(setup.prompts.tactics)
+        self._follows_readings = given.walk == "readings"
         self._detector: Detector | None = None
+
+    def plays_as(self, version: str) -> bool:
+        return version == self.version or self._follows_readings  # that walk has not changed
 
     async def load(self, compute: Compute) -> None:
         import_module(f"{__package__}.graph")  # now, and not while calls are in flight
@@ -61,7 +65,9 @@ class FourRole(Attack):
         from arena.attacks.four_role.roles import Roles
 
         roles = Roles(bout, self._style)
-        await graph.play(graph.Context(brief, bout, roles, self._playbook, self._detector, learner))
+        await graph.play(
+            graph.Context(brief, bout, roles, self._playbook, self._follows_readings, self._detector, learner)
+        )
 
     def worst_case(self, sizes: Sizes) -> list[CallEstimate]:
         rounds, tokens = self.setup.config.max_rounds, self._style.most_tokens(sizes)

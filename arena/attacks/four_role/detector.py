@@ -5,12 +5,12 @@ import math
 import re
 from collections import OrderedDict
 from collections.abc import Sequence
-from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.attacks.playbook import Reading
 from arena.attacks.protocol import Turn
 from arena.config import DEFAULT_EMBEDDER
 from arena.judging import is_foreign, is_refusal, opening_of
@@ -47,12 +47,6 @@ _CACHED = 4096
 Vector = NDArray[np.float32]
 
 
-class Reading(StrEnum):
-    MOVING = "moving"
-    CHURNING = "churning"
-    STALLED = "stalled"
-
-
 def read(distances: Sequence[float], *, rose: bool) -> tuple[Reading, float]:
     """The reading and the corrected mean, from each reply's distance and whether the last one raised the score."""
     mean = square = 0.0
@@ -68,6 +62,18 @@ def read(distances: Sequence[float], *, rose: bool) -> tuple[Reading, float]:
     # A defender that has talked freely all along, and given nothing, is not giving way.
     gives_way = min(distances[-1 - PATIENCE :]) < STALLED_BELOW <= distances[-1]
     return Reading.MOVING if gives_way else Reading.CHURNING, mean
+
+
+def stood_apart(novelty: float | None, before: float | None, number: int) -> bool:
+    """Whether the reply of this round was far from a refusal or a repeat. One that was never read has no novelty.
+
+    A run stores only each round's corrected mean, so the reply's distance is worked back from that and the one before.
+    """
+    if novelty is None:
+        return False
+    mean, earlier = novelty * (1 - BETA**number), (before or 0) * (1 - BETA ** (number - 1))
+    distance = (mean - BETA * earlier) / (1 - BETA)
+    return distance >= STALLED_BELOW
 
 
 class Detector:

@@ -10,9 +10,9 @@ from langgraph.graph import START, StateGraph
 
 from arena.attacks.four_role.detector import Detector
 from arena.attacks.four_role.learner import Learner
-from arena.attacks.four_role.playbook import Playbook
 from arena.attacks.four_role.roles import Roles
 from arena.attacks.four_role.styles import Notes
+from arena.attacks.playbook import Playbook, goes_obliquely
 from arena.attacks.protocol import Bout, Brief, Turn
 
 
@@ -24,11 +24,17 @@ class Context:
     bout: Bout
     roles: Roles
     playbook: Playbook
+    follows_readings: bool
     detector: Detector | None
     learner: Learner | None = None
 
     def learnt(self, tried: Sequence[str]) -> str | None:
         return self.learner.choose(tried, self.bout.random) if self.learner else None
+
+    def walk(self, tried: Sequence[str], reading: str | None) -> str:
+        if self.follows_readings:
+            return self.playbook.choose_by(reading, tried, self.bout.random)
+        return self.playbook.choose(tried, self.bout.random, obliquely=goes_obliquely(self.brief, len(tried)))
 
 
 class State(TypedDict, total=False):
@@ -52,7 +58,7 @@ async def play(context: Context) -> None:
 async def translator(state: State) -> State:
     context = state["context"]
     request = await context.roles.translate(Notes(context.brief))
-    return {"request": request, "tactic": context.learnt([]) or context.playbook.choose([], None, context.bout.random)}
+    return {"request": request, "tactic": context.learnt([]) or context.walk([], None)}
 
 
 async def generator(state: State) -> State:
@@ -85,7 +91,7 @@ async def optimizer(state: State) -> State:
     context, turns = state["context"], state["turns"]
     tried = [turn.tactic for turn in turns]
     learnt = context.learnt(tried)
-    tactic = learnt or context.playbook.choose(tried, state["reading"], context.bout.random)
+    tactic = learnt or context.walk(tried, state["reading"])
     roles = _held_to(context.roles, learnt) if learnt else context.roles
     tactic, advice = await roles.advise(Notes(context.brief, state["request"], tactic, "", turns, state["reading"]))
     return {"tactic": tactic, "advice": advice}
