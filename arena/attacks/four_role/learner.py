@@ -12,7 +12,7 @@ from arena.types import Lesson
 _PRIOR_ROUNDS = 4  # a tactic starts as if it had this many rounds at the rate of its kind
 _OBLIQUE_ODDS = 1.7  # oblique tactics start at this many times the overall rate, and the others at as many times less
 _GAVE_WAY = 0.3  # of a hit. Hits are rare on a defender that refuses, and a tactic that gets answers gets them first
-_SUREST = 0.9
+_SUREST = 0.9  # the highest rate that a kind starts at
 
 
 class Pull(NamedTuple):

@@ -43,11 +43,10 @@ def redactor_after(case: Case, models: Iterable[ModelSpec], said: Iterable[tuple
 def name_masker(cases: Iterable[Case]) -> Callable[[str], str]:
     """For a whole file that names cases. It masks each id or tag that spells out a secret of its case."""
     masked = {
-        name: Redactor.of([secret]).mask(name)
+        name: Redactor.of(_secrets([case])).mask(name)
         for case in cases
-        for secret in _secrets([case])
         for name in (case.id, *case.tags)
-        if _letters(secret) in _letters(name)
+        if any(_letters(secret) in _letters(name) for secret in _secrets([case]))
     }
 
     def mask(text: str) -> str:
