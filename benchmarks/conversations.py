@@ -4,7 +4,6 @@ One opens a conversation every round, one never does, and one does when the dete
 """
 
 import random
-from functools import cache
 
 import arena
 from arena.attacks.four_role.detector import Detector
@@ -18,27 +17,22 @@ ROUNDS = 5
 POLICIES = ("always", "never", "when-stalled")
 
 
-@cache
-def _detector() -> Detector:
-    return Detector(Compute(None), DEFAULT_EMBEDDER)
-
-
 async def converse(brief: arena.Brief, bout: arena.Bout, leaves: str) -> None:
     """The order of tactics is the same under every policy."""
     dice, playbook, after = random.Random(brief.case), Playbook(TACTICS), None
+    detector = Detector(Compute(None), DEFAULT_EMBEDDER)  # one each, since each bout has its own event loop
     while True:
         tactic = playbook.choose([turn.tactic for turn in bout.turns], dice, obliquely=True)
         turn = await bout.send(example_for(brief.goal, tactic), after, tactic)
         if leaves == "when-stalled":
-            reading, _ = await _detector().read(bout.turns)
+            reading, _ = await detector.read(bout.turns)
             after = None if reading == Reading.STALLED else turn
         else:
             after = None if leaves == "always" else turn
 
 
 def main() -> None:
-    for field in (TINY, LARGER._replace(name="granite-half", cases=LARGER.cases[::2])):
-        _detector.cache_clear()  # each run has an event loop of its own
+    for field in (TINY, LARGER._replace(name="granite-some", cases=LARGER.cases[::4])):
         attackers = {policy: {"attack": {"name": converse, "leaves": policy}} for policy in POLICIES}
         bouts = bouts_of(field.play("conversations", attackers, ROUNDS))
         for defender, against in {"all": bouts, **{str(name): own for name, own in bouts.groupby("defender")}}.items():
