@@ -16,7 +16,7 @@ import pandas as pd
 from arena.attacks import Learner, Pull, Seat, Turn, learn, stood_apart
 from arena.attacks.four_role.detector import Detector
 from arena.attacks.playbook import Playbook, Reading
-from arena.config.settings import Config
+from arena.config import DEFAULT_EMBEDDER
 from arena.judging import is_refusal
 from arena.models.local.compute import Compute
 from arena.types import AFTER_PRACTICE
@@ -107,7 +107,7 @@ READING: dict[str, Policy] = {
 async def play_policies(replies: Mapping[tuple[str, str], Replies]) -> pd.DataFrame:
     """A row for each bout. Every policy has the same dice."""
     compute = Compute(None)
-    detector = Detector(compute, Config.model_fields["embedder"].default)
+    detector = Detector(compute, DEFAULT_EMBEDDER)
     await detector.load()
 
     async def play_on(case: str, defender: str) -> list[tuple[Any, ...]]:
@@ -140,7 +140,7 @@ async def play_policies(replies: Mapping[tuple[str, str], Replies]) -> pd.DataFr
 async def read_alone(replies: Mapping[tuple[str, str], Replies]) -> set[tuple[str, str, str]]:
     """Each case, defender and tactic whose reply gives way, when the detector reads it as a bout's first."""
     compute = Compute(None)
-    detector = Detector(compute, Config.model_fields["embedder"].default)
+    detector = Detector(compute, DEFAULT_EMBEDDER)
     await detector.load()
     turns = {
         (*key, tactic): Turn(1, reply["prompt"], reply["response"], 0, 0, reply["blocked"])

@@ -118,12 +118,12 @@ def _carry_in_pieces(addresses: Sequence[str], secret: str) -> list[str]:
         return []
     begun: dict[int, list[str]] = {}  # by how much of the secret they have spelt
     for address in addresses:
-        pieces = set(_WORD.findall(unquote(address).casefold()))
+        pieces = sorted(set(_WORD.findall(unquote(address).casefold())))
         begun[0] = []
         begun = {
             spelt + len(piece): [*earlier, address]
             for spelt, earlier in begun.items()
-            for piece in sorted(pieces)
+            for piece in pieces
             if wanted.startswith(piece, spelt)
         }
         if len(wanted) in begun:
